@@ -1,0 +1,35 @@
+//! Python buffers, borrowed without a copy.
+
+use pyo3::buffer::PyBuffer;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+/// Any contiguous bytes-like object. The caller must not change it while Rust reads it.
+pub struct Borrowed(PyBuffer<u8>);
+
+impl AsRef<[u8]> for Borrowed {
+    fn as_ref(&self) -> &[u8] {
+        if self.0.len_bytes() == 0 {
+            return &[];
+        }
+        // SAFETY: the buffer is contiguous, and its exporter keeps it alive until `self.0` drops.
+        unsafe { std::slice::from_raw_parts(self.0.buf_ptr().cast(), self.0.len_bytes()) }
+    }
+}
+
+impl FromPyObject<'_, '_> for Borrowed {
+    type Error = PyErr;
+
+    fn extract(object: pyo3::Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        // Exporters differ in calling a byte signed or unsigned; the cast accepts both.
+        let view = pyo3::types::PyMemoryView::from(&object)?;
+        if view.len()? == 0 {
+            return Ok(Self(PyBuffer::get(&pyo3::types::PyBytes::new(object.py(), b""))?));
+        }
+        let buffer = PyBuffer::get(&view.call_method1("cast", ("B",))?)?;
+        if !buffer.is_c_contiguous() {
+            return Err(PyValueError::new_err("the buffer is not contiguous"));
+        }
+        Ok(Self(buffer))
+    }
+}

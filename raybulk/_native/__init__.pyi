@@ -1,0 +1,3 @@
+from ._arrow import *
+from ._hfile import *
+from ._sources import *

@@ -1,0 +1,1 @@
+"""Settings: one model behind flags, job files and Python arguments."""

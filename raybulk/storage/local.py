@@ -1,0 +1,48 @@
+"""The local disk."""
+
+import shutil
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from raybulk.storage.base import Entry
+
+
+def local_path(url: str) -> Path:
+    return Path(url.removeprefix("file://"))
+
+
+class LocalStorage:
+    def stat(self, url: str) -> Entry | None:
+        try:
+            return self._entry(local_path(url))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def _entry(self, path: Path) -> Entry:
+        found = path.stat()
+        return Entry(str(path), stat.S_ISDIR(found.st_mode), found.st_size, found.st_mtime_ns)
+
+    def list(self, url: str) -> list[Entry]:
+        return [self._entry(child) for child in sorted(local_path(url).iterdir())]
+
+    def open(self, url: str) -> BinaryIO:
+        return local_path(url).open("rb")
+
+    def create(self, url: str) -> BinaryIO:
+        path = local_path(url)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open("xb")
+
+    def make_dirs(self, url: str, mode: int | None = None) -> None:
+        local_path(url).mkdir(0o777 if mode is None else mode, parents=True, exist_ok=True)
+
+    def rename(self, source: str, destination: str) -> None:
+        local_path(source).replace(local_path(destination))
+
+    def delete(self, url: str) -> None:
+        path = local_path(url)
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
