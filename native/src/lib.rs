@@ -5,7 +5,11 @@ use pyo3::prelude::*;
 mod arrow;
 mod buffer;
 mod hfile_api;
+mod mapping_api;
+mod runs_api;
+mod scan_api;
 mod sources_api;
+mod sstable_api;
 
 pyo3::import_exception!(raybulk.errors, InputError);
 
@@ -13,5 +17,9 @@ pyo3::import_exception!(raybulk.errors, InputError);
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<arrow::ArrowBatch>()?;
     hfile_api::register(module)?;
-    sources_api::register(module)
+    mapping_api::register(module)?;
+    runs_api::register(module)?;
+    scan_api::register(module)?;
+    sources_api::register(module)?;
+    sstable_api::register(module)
 }

@@ -1,0 +1,1 @@
+//! Cells read from tables and HFile folders, as Arrow.

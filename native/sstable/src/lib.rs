@@ -1,0 +1,1 @@
+//! Cassandra SSTables: mapping, writing and reading.
