@@ -1,0 +1,75 @@
+"""Fixtures for tests on real servers. Set RAYBULK_SANDBOX_DIR to reuse a running sandbox."""
+
+import os
+import uuid
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from raybulk.sandbox import HBase, Hdfs, Sandbox
+from tests.support.servers import connect_thrift, drop_tables, run_java, running
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory):
+    folder = os.environ.get("RAYBULK_SANDBOX_DIR")
+    if folder and Sandbox(folder).status().running:
+        yield Sandbox(folder)
+    else:
+        with running(tmp_path_factory.mktemp("sandbox"), [Hdfs(), HBase()]) as started:
+            yield started
+
+
+@pytest.fixture(scope="session")
+def hbase_url(sandbox):
+    """hbase://host:port, to which a test adds /table."""
+    return sandbox.status().hbase_url
+
+
+@pytest.fixture(scope="session")
+def thrift(sandbox):
+    connection = connect_thrift(sandbox)
+    yield connection
+    connection.close()
+
+
+@pytest.fixture
+def table_name(thrift):
+    """An unused name. Every table whose name starts with it is dropped afterwards."""
+    name = f"t{uuid.uuid4().hex[:12]}"
+    yield name
+    drop_tables(thrift, name)
+
+
+@pytest.fixture
+def hdfs_folder(sandbox):
+    """The URL of a folder that does not exist yet. It is deleted afterwards."""
+    from raybulk.storage import storage_for
+
+    url = f"{sandbox.status().hdfs_url}/tests/{uuid.uuid4().hex[:12]}"
+    yield url
+    storage_for(url).delete(url)
+
+
+@pytest.fixture(scope="session")
+def java(sandbox):
+    """Runs a main class or a .java file against the sandbox; see `run_java`."""
+    return partial(run_java, sandbox)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Public files written by other tools, kept outside the repository."""
+    beside = Path(__file__).parents[2] / "shared" / "data"
+    if not beside.is_dir():
+        pytest.skip(f"no test data in {beside}")
+    return beside
+
+
+@pytest.fixture(scope="session")
+def ray_session():
+    from raybulk.shuffle.session import connected
+
+    with connected():
+        yield
