@@ -1,0 +1,1 @@
+"""Inputs, as splits that yield Arrow batches."""
