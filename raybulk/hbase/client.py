@@ -1,0 +1,286 @@
+"""A client for one HBase cluster, over HBase's own RPC."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Self
+
+from google.protobuf.message import Message
+
+from raybulk.errors import ClusterError, UsageError
+from raybulk.hbase.admin import Admin
+from raybulk.hbase.model import Cell, Region, RegionLoad, Selection, Server, Table, TableName
+from raybulk.hbase.rpc import convert, rows
+from raybulk.hbase.rpc import hbase_pb2 as pb
+from raybulk.hbase.rpc.cells import decode_cells
+from raybulk.hbase.rpc.connection import ADMIN, CLIENT, Call, simple_user
+from raybulk.hbase.rpc.errors import AccessDeniedError, TableNotFoundError, TransientError
+from raybulk.hbase.rpc.router import Router
+from raybulk.hbase.rpc.wire import Buffer, M
+from raybulk.hbase.site import Site
+from raybulk.hbase.url import TableUrl
+
+_NEWEST = Selection()
+_LOAD_SECONDS = 900  # the server flushes the region, and may copy the files, before it answers
+_KEYS_ONLY = pb.Pair(name=b"org.apache.hadoop.hbase.filter.KeyOnlyFilter", value=b"\x08\x00")
+
+
+class Cluster:
+    """Connects on first use, and may be shared by threads. A pickle carries the site settings with it.
+
+    Methods that take a table follow its regions wherever they go. Those that take a `Region` ask only the
+    server that it names, and raise `RegionMovedError` if the call did not run there, or `ReplyLostError`
+    if it may have. With `tags`, cell blocks carry each cell's tags where the server lets them.
+    """
+
+    def __init__(self, url: TableUrl | str, tags: bool = False, site: Site | None = None) -> None:
+        self.url = TableUrl.parse(url) if isinstance(url, str) else url
+        if self.url.thrift:
+            raise UsageError(f"this needs HBase's own RPC, not the Thrift gateway: use hbase:// for {url}")
+        self.site = Site.load(self.url.conf) if site is None else site
+        self._tags = tags
+        self._router = Router(self.url, self.site, tags)
+        self.admin = Admin(self._router)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # With what we know of the cluster, a thousand tasks do not each ask ZooKeeper.
+        known = (self._router.locations, self._router.has_answered)
+        return Cluster, (self.url, self._tags, self.site), known
+
+    def __setstate__(self, known: tuple[Any, bool]) -> None:
+        self._router.locations, self._router.has_answered = known
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes idle connections. The next call opens new ones."""
+        self._router.pool.close()
+
+    # The cluster
+
+    @property
+    def user(self) -> str:
+        """The name that the servers know us by."""
+        return simple_user()
+
+    def version(self) -> str:
+        return self._status(pb.StatusCall.VERSION).version.text
+
+    def servers(self) -> list[Server]:
+        return sorted(filter(None, map(convert.to_server, self._status(pb.StatusCall.SERVERS).servers)))
+
+    def master_coprocessors(self) -> list[str]:
+        """Class names, without their packages."""
+        return [name.text for name in self._status(pb.StatusCall.COPROCESSORS).coprocessors]
+
+    def _status(self, part: pb.StatusCall.Part) -> pb.StatusReply.Status:
+        return self._router.call_master(
+            "GetClusterStatus", pb.StatusCall(parts=[part]), pb.StatusReply
+        ).status
+
+    def setting(self, key: str) -> str | None:
+        """The master's own value where its web page shows it, or else that of the site files."""
+        return (self._master_site or self.site).get(key)
+
+    @cached_property
+    def _master_site(self) -> Site | None:
+        from raybulk.hbase.rpc.web import read_configuration
+
+        port = self._status(pb.StatusCall.WEB_PORT).web_port
+        return read_configuration(self._router.retry(self._router.master).host, port) if port > 0 else None
+
+    def file_system_url(self) -> str:
+        """The servers' own hbase.rootdir."""
+        return self._root
+
+    @cached_property
+    def _root(self) -> str:
+        def ask_meta() -> str:
+            meta = self._router.meta()
+            if files := self.store_files(meta):
+                return files[0].rpartition("/data/hbase/meta/")[0]
+            # A new cluster has no file yet, but a load's token is a folder in <root>/staging.
+            token = self.prepare_bulk_load(meta)
+            with suppress(TransientError):
+                self.cleanup_bulk_load(meta, token)
+            return token.rsplit("/", 2)[0]
+
+        try:
+            root = self._router.retry(ask_meta)
+        except AccessDeniedError:
+            if "hbase.rootdir" not in self.site:
+                raise ClusterError("HBase does not tell us its file system; set hbase.rootdir") from None
+            root = self.site["hbase.rootdir"].rstrip("/")
+            root = (
+                self.site.get("fs.defaultFS", "file://").removesuffix("/") + root if root[0] == "/" else root
+            )
+        return re.sub("^file:/+", "file:///", root)
+
+    # Tables and regions
+
+    def list_tables(self) -> list[TableName]:
+        return self._router.list_tables()
+
+    def exists(self, table: TableName) -> bool:
+        try:
+            self.is_enabled(table)
+        except TableNotFoundError:
+            return False
+        return True
+
+    def is_enabled(self, table: TableName) -> bool:
+        return self._router.is_enabled(table)
+
+    def describe(self, table: TableName) -> Table:
+        request = pb.TableNames(names=[convert.table_name(table)])
+        with self._router.naming(table):
+            schemas = self._router.call_master("GetTableDescriptors", request, pb.TableSchemas).schemas
+            if not schemas:
+                raise TableNotFoundError
+        return convert.to_table(schemas[0])
+
+    def regions(self, table: TableName) -> list[Region]:
+        """As hbase:meta has them now: in order, and covering every row."""
+        return self._router.regions(table)
+
+    def region_loads(self, table: TableName) -> dict[bytes, RegionLoad]:
+        """By region name. A region that is not open is left out."""
+        request = pb.TableCall(table=convert.table_name(table))
+        call = Call(ADMIN, "GetRegionLoad", request, pb.RegionLoads)
+
+        def ask_servers() -> dict[bytes, RegionLoad]:
+            servers = {region.server for region in self.regions(table) if region.server}
+            return {
+                load.region.name: RegionLoad(
+                    load.stores, load.store_files, load.store_file_megabytes, load.locality
+                )
+                for server in servers
+                for load in self._router.pool.call(server, call)[0].loads
+            }
+
+        return self._router.retry(ask_servers, table)
+
+    def store_files(self, region: Region, family: str | None = None) -> list[str]:
+        """The URLs of a region's live files, or of one family's."""
+        request = pb.StoreFilesCall(region=convert.region_name(region), families=[family] if family else [])
+        call = Call(ADMIN, "GetStoreFile", request, pb.StoreFilesReply)
+        return list(self._router.call_region(region, call)[0].urls)
+
+    def store_file_count(self, region: Region, family: str) -> int:
+        return len(self.store_files(region, family))
+
+    # Bulk loads
+
+    def prepare_bulk_load(self, region: Region) -> str:
+        """Returns a token: the URL of a new folder that the server moves files through."""
+        table, name = convert.table_name(region.table), convert.region_name(region)
+        request = pb.PrepareLoadCall(table=table, region=name)
+        return self.call_region(region, "PrepareBulkLoad", request, pb.Text)[0].text
+
+    def bulk_load(
+        self,
+        region: Region,
+        files: Sequence[tuple[str, str]],
+        token: str,
+        *,
+        copy: bool = False,
+        replicate: bool = True,
+    ) -> bool:
+        """Loads (family, URL) pairs. The server answers most failures with False, and logs the cause."""
+        request = pb.LoadCall(
+            region=convert.region_name(region),
+            files=[pb.LoadCall.File(family=family, url=url) for family, url in files],
+            assign_sequence_id=True,
+            token=token,
+            copy=copy,
+            replicate=replicate,
+        )
+        call = Call(CLIENT, "BulkLoadHFile", request, pb.LoadReply, timeout=_LOAD_SECONDS)
+        return self._router.call_region(region, call)[0].loaded
+
+    def cleanup_bulk_load(self, region: Region, token: str) -> None:
+        """Deletes the token's folder, with any file that a failed load left in it."""
+        request = pb.CleanupLoadCall(token=token, region=convert.region_name(region))
+        self.call_region(region, "CleanupBulkLoad", request, pb.Empty)
+
+    # Rows
+
+    def get_rows(
+        self, table: TableName, keys: Sequence[bytes], selection: Selection = _NEWEST
+    ) -> list[list[Cell]]:
+        """Each row's cells, in the order asked. A missing row has none."""
+        return self.get_each(table, [(key, selection) for key in keys])
+
+    def get_each(self, table: TableName, gets: Sequence[tuple[bytes, Selection]]) -> list[list[Cell]]:
+        return rows.get_each(self._router, table, gets)
+
+    def scan(
+        self,
+        table: TableName,
+        start: bytes = b"",
+        stop: bytes = b"",
+        selection: Selection = _NEWEST,
+        *,
+        raw: bool = False,
+        limit: int | None = None,
+    ) -> Iterator[Cell]:
+        """`raw` adds delete markers and the cells that they hide. `limit` counts rows."""
+        for block in self.scan_blocks(table, start, stop, selection, raw=raw, limit=limit):
+            yield from decode_cells(block)
+
+    def scan_blocks(
+        self,
+        table: TableName,
+        start: bytes = b"",
+        stop: bytes = b"",
+        selection: Selection = _NEWEST,
+        *,
+        raw: bool = False,
+        limit: int | None = None,
+        attributes: Mapping[str, bytes] | None = None,
+        keys_only: bool = False,
+    ) -> Iterator[Buffer]:
+        """Cell blocks of whole rows. No row is lost or repeated when regions split or move."""
+        attributes = {**(attributes or {}), **({"_raw_": b"\xff"} if raw else {})}
+        # Without `include_stop`, the server takes a scan whose ends are equal for a Get.
+        scan = pb.Scan(start=start, stop=stop, include_stop=False, attributes=convert.attributes(attributes))
+        convert.select(scan, selection)
+        if keys_only:
+            scan.filter.CopyFrom(_KEYS_ONLY)
+        return iter(rows.TableScan(self._router, table, scan, limit))
+
+    def mutate(
+        self, region: Region, mutations: Sequence[tuple[bytes, bool, int]], cells: Buffer, durability: int = 0
+    ) -> dict[int, ClusterError]:
+        """Sends (row, is a Delete, count of its cells in `cells`) in one call. Returns failures by index."""
+        actions = [
+            pb.MultiCall.Action(
+                index=index,
+                mutation=pb.Mutation(
+                    row=row,
+                    kind=pb.Mutation.DELETE if is_delete else pb.Mutation.PUT,
+                    cell_count=count,
+                    durability=durability,
+                ),
+            )
+            for index, (row, is_delete, count) in enumerate(mutations)
+        ]
+        outcomes, _ = rows.multi(self._router, region, actions, cells)
+        return {
+            outcome.index: rows.to_error(outcome.failure, region)
+            for outcome in outcomes
+            if outcome.HasField("failure")
+        }
+
+    def call_region(
+        self, region: Region, method: str, request: Message, reply: type[M], cells: Buffer = b""
+    ) -> tuple[M, memoryview]:
+        """Any call of ClientService. Returns the reply and its cell block."""
+        return self._router.call_region(region, Call(CLIENT, method, request, reply, cells))
