@@ -18,8 +18,9 @@ Encoding = Literal[
 ]  # fmt: skip
 Unit = Literal["s", "ms", "us", "ns"]
 Operation = Literal[
-    "put", "replace_row", "replace_family", "delete_row", "delete_family", "delete_column", "delete_version"
-]
+    "put", "replace_row", "replace_family", "delete_row", "delete_family", "delete_column", "delete_version",
+    "delete_partition",
+]  # fmt: skip
 Keep = Literal["error", "first", "last", "greatest", "least", "sum", "min", "max"]
 Constant = bool | int | float | str
 
@@ -90,19 +91,21 @@ class KeyPart(Encoded):
     modulo: Literal["abs", "mask", "floor"] | None = Field(
         None, description="For a negative hash: Math.abs(h % n) (default), (h & MAX_VALUE) % n or floorMod."
     )
-    digits: int | None = Field(None, ge=1, le=32, description="Write the salt as this many digits.")
+    digits: int | None = Field(None, ge=1, le=32, description="Write a salt or number as this many digits.")
     bytes: int | None = Field(None, ge=1, le=16, description="Write the salt as this many bytes.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         _need_one(self, "field", "literal", "salt")
         for_values = ("encoding", "format", "unit", "width", "pad", "align", "reverse", "descending")
-        for name in for_values if self.salt else ("of", "buckets", "modulo", "digits", "bytes"):
+        for name in for_values if self.salt else ("of", "buckets", "modulo", "bytes"):
             if getattr(self, name):
                 shown = "as" if name == "encoding" else name
                 raise ValueError(f"{shown} {'does not apply' if self.salt else 'applies only'} to a salt")
         if (self.pad or self.align) and not self.width:
             raise ValueError("pad and align need a width")
+        if self.digits and self.width:
+            raise ValueError("give digits or width, not both")
         if self.salt:
             self._check_salt()
         return self
@@ -258,13 +261,15 @@ class Cells(Settings):
         None, description="The encoding of every column that states none. Default: by the field's type."
     )
     timestamp: Timestamp | None = Field(
-        None, description="The cells' time: epoch milliseconds, ISO 8601 or field:NAME. Default: the start."
+        None,
+        description="The cells' time: ISO 8601, epoch milliseconds (microseconds for Cassandra) or "
+        "field:NAME. Default: the run's start.",
     )
     ttl: Ttl | None = Field(None, description="How long the cells live: 7d, 12h, seconds or field:NAME.")
     operation: Operations | None = Field(
         None,
         description="put (default), replace_row, replace_family, delete_row, delete_family, delete_column, "
-        "delete_version or field:NAME.",
+        "delete_version, delete_partition (Cassandra) or field:NAME.",
     )
     nulls: Literal["skip", "delete", "empty"] = Field(
         "skip",
@@ -283,7 +288,7 @@ class Cells(Settings):
         None, description="The decimal mark of numbers in text. Once stated, the other one may group digits."
     )
     max_cell_size: int = Field(
-        10 * 2**20, ge=1, lt=2**31, description="The largest cell in bytes, as hbase.client.keyvalue.maxsize."
+        10 * 2**20, ge=1, le=2**28, description="The largest cell in bytes, as hbase.client.keyvalue.maxsize."
     )
     cell_records: bool = Field(
         False,

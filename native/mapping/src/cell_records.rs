@@ -1,0 +1,129 @@
+//! Inputs whose every record is one cell or marker, as table copies and imports are.
+
+use arrow_array::RecordBatch;
+use hfile::Kind;
+use runs::Records;
+
+use crate::cells::check_size;
+use crate::column::Faults;
+use crate::mapper::{Mapped, Rows, push};
+use crate::plan::{CellFields, Plan};
+use crate::record::{write_bytes, write_number};
+use crate::row_settings::each_row;
+use crate::text::{shown, utf8};
+use crate::value::Value;
+use crate::{Cause, Error};
+
+const KINDS: [Kind; 5] =
+    [Kind::Put, Kind::Delete, Kind::DeleteColumn, Kind::DeleteFamily, Kind::DeleteFamilyVersion];
+const VISIBILITY_TAG: u8 = 2;
+const MOB_REFERENCE_TAG: u8 = 5;
+
+fn kind(value: Value) -> Result<Option<Kind>, Cause> {
+    let found = KINDS.into_iter().find(|kind| match value {
+        Value::Int(code) => code == *kind as i128,
+        Value::Text(name) => name.eq_ignore_ascii_case(kind.name().as_bytes()),
+        _ => false,
+    });
+    found.map(Some).ok_or_else(|| format!("{} is none of {}", shown(value), KINDS.map(Kind::name).join(", ")))
+}
+
+fn check_tags(mut tags: &[u8]) -> Result<(), Cause> {
+    if tags.len() > hfile::MAX_TAGS_LENGTH {
+        return Err(format!(
+            "the tags take {} bytes, and HBase's limit is {}",
+            tags.len(),
+            hfile::MAX_TAGS_LENGTH
+        ));
+    }
+    while !tags.is_empty() {
+        let split = tags
+            .split_first_chunk()
+            .and_then(|(length, rest)| rest.split_at_checked(u16::from_be_bytes(*length).into()));
+        tags = match split {
+            Some(([VISIBILITY_TAG, ..], _)) => {
+                return Err("a visibility label means something only in the cluster that made it".into());
+            }
+            Some(([MOB_REFERENCE_TAG, ..], _)) => {
+                return Err("the cell is a MOB reference, not a value".into());
+            }
+            Some(([_, ..], rest)) => rest,
+            _ => {
+                return Err("these are not HBase's tags: a two-byte length, a type and a payload each".into());
+            }
+        };
+    }
+    Ok(())
+}
+
+impl CellFields {
+    pub(crate) fn map(
+        &self,
+        plan: &Plan,
+        batch: &RecordBatch,
+        rows: &mut Rows,
+        records: &mut Records,
+    ) -> Result<Mapped, Error> {
+        let faults: &mut Faults = &mut rows.faults;
+        let families = self.family.encode(batch, faults)?;
+        let qualifiers = self.qualifier.encode(batch, faults)?;
+        let values = self.value.encode(batch, faults)?;
+        let all_tags = self.tags.as_ref().map(|source| source.encode(batch, faults)).transpose()?;
+        let kinds = self.kind.as_ref().map(|source| each_row(source, batch, faults, kind)).transpose()?;
+
+        let mut mapped = Mapped::default();
+        let mut key = Vec::new();
+        let (mut given_family, mut family) = (None, "");
+        for row in 0..batch.num_rows() {
+            let kind = kinds.as_ref().and_then(|kinds| kinds[row]).unwrap_or(Kind::Put);
+            let qualifier = qualifiers.get(row).unwrap_or_default();
+            let tags = all_tags.as_ref().and_then(|tags| tags.get(row)).unwrap_or_default();
+            let value = values.get(row);
+            if given_family.is_none() || given_family != families.get(row) {
+                match families.get(row).ok_or_else(|| "the family is null".into()).and_then(utf8) {
+                    Ok(name) => {
+                        given_family = Some(name.as_bytes());
+                        family = self.rename_families.get(name).map_or(name, String::as_str);
+                        if !mapped.families.contains(family) {
+                            mapped.families.insert(family.into());
+                        }
+                    }
+                    Err(cause) => rows.faults.add(row, &self.family.name, cause),
+                }
+            }
+            if matches!(kind, Kind::DeleteFamily | Kind::DeleteFamilyVersion) && !qualifier.is_empty() {
+                rows.faults.add(row, &self.qualifier.name, format!("a {} has no qualifier", kind.name()));
+            }
+            if let Err(cause) = check_tags(tags) {
+                rows.faults.add(row, "tags", cause);
+            }
+            let lengths =
+                [rows.keys.keys.get(row), value].into_iter().flatten().map(<[u8]>::len).sum::<usize>();
+            if let Err(cause) = check_size(lengths + family.len() + qualifier.len(), plan) {
+                rows.faults.add(row, &self.value.name, cause);
+            }
+            if rows.faults.has(row) {
+                continue;
+            }
+            let head = rows.settings.head(plan, row);
+            let cell = match kind {
+                Kind::Put => mapped.cell_for(value, plan.nulls),
+                _ => Some(Some(value.unwrap_or_default())),
+            };
+            if let Some(value) = cell {
+                mapped.tags |= !tags.is_empty();
+                rows.start_sort_key(row, true, &mut key);
+                key.extend_from_slice(qualifier);
+                push(records, &key, |out| {
+                    head.write(out);
+                    write_number(value.map_or(Kind::DeleteColumn, |_| kind) as usize, out);
+                    for bytes in [family.as_bytes(), tags, value.unwrap_or_default()] {
+                        write_bytes(Some(bytes), out);
+                    }
+                });
+            }
+            mapped.count_row(cell.is_some(), head.timestamp.unwrap_or(plan.timestamp));
+        }
+        Ok(mapped)
+    }
+}

@@ -1,0 +1,162 @@
+//! A field's values, encoded all at once so that its type is looked at once.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::ByteArrayType;
+use arrow_array::{Array, ArrayRef, GenericByteArray, RecordBatch, make_array};
+use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, NullBufferBuilder};
+use arrow_schema::DataType;
+
+use crate::encoding::Encoding;
+use crate::plan::Source;
+use crate::value::{Reader, Value};
+use crate::{Cause, Dialect, Error};
+
+/// A bad row's index, the field at fault, and the cause.
+pub type Fault = (usize, Option<String>, Cause);
+
+/// The first fault of each row of a batch.
+#[derive(Default)]
+pub(crate) struct Faults(Vec<Option<Box<(String, Cause)>>>);
+
+impl Faults {
+    #[cold]
+    pub fn add(&mut self, row: usize, field: &str, cause: Cause) {
+        if self.0.len() <= row {
+            self.0.resize(row + 1, None);
+        }
+        self.0[row].get_or_insert_with(|| Box::new((field.into(), cause)));
+    }
+
+    #[inline]
+    pub fn has(&self, row: usize) -> bool {
+        self.0.get(row).is_some_and(Option::is_some)
+    }
+
+    /// Takes over `other`'s fault in `row`, if it has one.
+    #[inline]
+    pub fn adopt(&mut self, other: &mut Faults, row: usize) {
+        if let Some(fault) = other.0.get_mut(row).and_then(Option::take) {
+            self.add(row, &fault.0, fault.1);
+        }
+    }
+
+    pub fn into_list(self) -> Vec<Fault> {
+        let rows = self.0.into_iter().enumerate();
+        rows.filter_map(|(row, fault)| fault.map(|fault| (row, Some(fault.0), fault.1))).collect()
+    }
+}
+
+/// The bytes of each row's value.
+pub(crate) struct Encoded {
+    offsets: Vec<usize>,
+    data: Buffer,
+    nulls: Option<NullBuffer>,
+    /// Zero for a constant, which stores one value for all rows.
+    row_mask: usize,
+}
+
+impl Encoded {
+    fn constant(bytes: &[u8]) -> Self {
+        Self { offsets: vec![0, bytes.len()], data: bytes.into(), nulls: None, row_mask: 0 }
+    }
+
+    fn borrowed<T: ByteArrayType>(array: &GenericByteArray<T>) -> Self {
+        Self {
+            offsets: array.value_offsets().iter().map(|offset| offset.as_usize()).collect(),
+            data: array.values().clone(),
+            nulls: array.nulls().filter(|nulls| nulls.null_count() > 0).cloned(),
+            row_mask: usize::MAX,
+        }
+    }
+
+    /// `write` appends a row's value, or returns false for a null.
+    pub fn build(rows: usize, mut write: impl FnMut(usize, &mut Vec<u8>) -> bool) -> Self {
+        let mut data = Vec::with_capacity(rows * 8);
+        let mut offsets = Vec::with_capacity(rows + 1);
+        let mut nulls = NullBufferBuilder::new(rows);
+        offsets.push(0);
+        for row in 0..rows {
+            nulls.append(write(row, &mut data));
+            offsets.push(data.len());
+        }
+        Self { offsets, data: Buffer::from_vec(data), nulls: nulls.finish(), row_mask: usize::MAX }
+    }
+
+    /// A value that cannot be encoded is reported, and left null.
+    pub fn of_array(
+        array: &ArrayRef,
+        encoding: Encoding,
+        dialect: &Dialect,
+        mut report: impl FnMut(usize, Cause),
+    ) -> Result<Self, Cause> {
+        match (array.data_type(), encoding) {
+            (DataType::Utf8, Encoding::Text | Encoding::Binary) => {
+                return Ok(Self::borrowed(array.as_string::<i32>()));
+            }
+            (DataType::LargeUtf8, Encoding::Text | Encoding::Binary) => {
+                return Ok(Self::borrowed(array.as_string::<i64>()));
+            }
+            (DataType::Binary, Encoding::Binary) => return Ok(Self::borrowed(array.as_binary::<i32>())),
+            (DataType::LargeBinary, Encoding::Binary) => return Ok(Self::borrowed(array.as_binary::<i64>())),
+            _ => {}
+        }
+        let reader = Reader::new(array)?;
+        let takes_empty_text = encoding.takes_empty_text();
+        Ok(Self::build(array.len(), |row, out| match reader.get(row) {
+            Value::Null => false,
+            value if !takes_empty_text && value.is_blank() => false,
+            value => encoding.write(value, dialect, out).map_err(|cause| report(row, cause)).is_ok(),
+        }))
+    }
+
+    pub fn longest(&self) -> usize {
+        self.offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Option<&[u8]> {
+        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            return None;
+        }
+        let row = row & self.row_mask;
+        Some(&self.data[self.offsets[row]..self.offsets[row + 1]])
+    }
+}
+
+impl Source {
+    pub(crate) fn is_constant(&self) -> bool {
+        self.path.is_empty()
+    }
+
+    pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Input(format!("field {:?}: {cause}", self.name))
+    }
+
+    pub(crate) fn array(&self, batch: &RecordBatch) -> Result<ArrayRef, Error> {
+        let mut array = batch.column(self.path[0]).clone();
+        for &index in &self.path[1..] {
+            let child = array.as_struct().column(index);
+            if child.data_type() == &DataType::Null {
+                return Ok(child.clone());
+            }
+            // A struct's children may hold anything where the struct itself is null.
+            let nulls = NullBuffer::union(array.nulls(), child.nulls());
+            let data = child.to_data().into_builder().nulls(nulls).build();
+            array = make_array(data.map_err(|error| self.error(error))?);
+        }
+        Ok(array)
+    }
+
+    pub fn reader(&self, batch: &RecordBatch) -> Result<Reader, Error> {
+        Reader::new(&self.array(batch)?).map_err(|cause| self.error(cause))
+    }
+
+    pub(crate) fn encode(&self, batch: &RecordBatch, faults: &mut Faults) -> Result<Encoded, Error> {
+        if self.is_constant() {
+            return Ok(Encoded::constant(&self.constant));
+        }
+        let report = |row, cause| faults.add(row, &self.name, cause);
+        Encoded::of_array(&self.array(batch)?, self.encoding, &self.dialect, report)
+            .map_err(|cause| self.error(cause))
+    }
+}
