@@ -129,6 +129,15 @@ class Target(Protocol):
     def writers(self, facts: Facts) -> WriterFactory:
         """Called after `boundaries`."""
 
+    def rehearsal(self, facts: Facts) -> WriterFactory:
+        """For direct writes: writers that keep nothing, but raise for the data as senders would."""
+
+    def senders(self, facts: Facts, writers: int) -> WriterFactory:
+        """For direct writes: makes the table if asked, and gives writers that send to it and return no files.
+
+        `writers` of them run at once, and share the rate limit. They also count `cells_written`.
+        """
+
     def layout(self) -> dict[str, Any]:
         """JSON for the manifest: what a later process needs to make the table and load the files."""
 

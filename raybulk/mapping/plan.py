@@ -115,8 +115,8 @@ class Planner:
             return "binary"
         if info["conventional"] is None:
             raise InputError(
-                f"field {name!r} of {self._origin} is {info['type'][:80]!r}, which has no usual bytes in HBase: "
-                f'state its encoding, such as as = "{info["suggested"]}", or exclude it'
+                f"field {name!r} of {self._origin} is {info['type'][:80]!r}, which has no usual bytes in "
+                f'HBase: state its encoding, such as as = "{info["suggested"]}", or exclude it'
             )
         return str(info["conventional"])
 
@@ -279,8 +279,8 @@ class Planner:
                 )
         elif field.info["kind"] != "null":
             raise InputError(
-                f"column {name + '*'!r} needs a map, a struct or JSON text, and field {field.name!r} of {self._origin} "
-                f"is {field.info['type'][:80]!r}"
+                f"column {name + '*'!r} needs a map, a struct or JSON text, and field {field.name!r} of "
+                f"{self._origin} is {field.info['type'][:80]!r}"
             )
 
     def _column(self, column: ColumnSpec, field: Field | None) -> Json:
