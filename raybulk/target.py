@@ -127,10 +127,7 @@ class Target(Protocol):
         """Sort keys that no file may straddle. For a table yet to be made, chosen from the sample."""
 
     def writers(self, facts: Facts) -> WriterFactory:
-        """Called after `boundaries`."""
-
-    def rehearsal(self, facts: Facts) -> WriterFactory:
-        """For direct writes: writers that keep nothing, but raise for the data as senders would."""
+        """Called after `boundaries`. For direct writes they keep nothing, and only find bad data."""
 
     def senders(self, facts: Facts, writers: int) -> WriterFactory:
         """For direct writes: makes the table if asked, and gives writers that send to it and return no files.
