@@ -14,12 +14,18 @@
 
 use std::io::Write;
 
+use crate::bytes::Input;
 use crate::codec::Compressor;
-use crate::error::Result;
+use crate::error::{Error, Result, corrupt};
 use crate::options::Compression;
+use crate::source::Window;
 
 pub(crate) const HEADER_SIZE: usize = 33;
 const BYTES_PER_CHECKSUM: usize = 16 << 10;
+/// Before and after decompression. It holds a full block and one more cell of the largest size.
+pub(crate) const MAX_BODY_SIZE: usize = 512 << 20;
+const NO_CHECKSUM: u8 = 0;
+const CRC32: u8 = 1;
 const CRC32C: u8 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +63,10 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    pub fn read(input: &mut Input) -> Result<Self> {
+        Ok(Self { offset: input.u64()?, size: input.u32()? as u32 })
+    }
+
     pub fn put(self, out: &mut Vec<u8>) {
         out.extend(self.offset.to_be_bytes());
         out.extend(self.size.to_be_bytes());
@@ -134,5 +144,121 @@ impl<W: Write> BlockWriter<W> {
         self.raw_bytes += (HEADER_SIZE + raw) as u64;
         block.truncate(HEADER_SIZE);
         Ok(place)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Header {
+    pub kind: BlockKind,
+    pub place: Place,
+    raw: usize,
+    checksum_type: u8,
+    bytes_per_checksum: usize,
+    stored: usize,
+}
+
+impl Header {
+    pub fn end(&self) -> u64 {
+        self.place.offset + u64::from(self.place.size)
+    }
+
+    fn fault(&self, what: &str) -> Error {
+        corrupt(format!("the block at offset {} {what}", self.place.offset))
+    }
+
+    fn read(window: &mut Window, offset: u64) -> Result<Self> {
+        let mut input = Input(window.get(offset, HEADER_SIZE)?);
+        let magic = input.array()?;
+        let Some(&(kind, _)) = KINDS.iter().find(|(_, known)| **known == magic) else {
+            return Err(corrupt(format!("no block starts at offset {offset}")));
+        };
+        let (size, raw, _previous) = (HEADER_SIZE + input.u32()?, input.u32()?, input.u64()?);
+        let (checksum_type, bytes_per_checksum, stored) = (input.u8()?, input.u32()?, input.u32()?);
+        let header = Self {
+            kind,
+            place: Place { offset, size: size as u32 },
+            raw,
+            checksum_type,
+            bytes_per_checksum,
+            stored,
+        };
+        if stored < HEADER_SIZE
+            || bytes_per_checksum == 0
+            || size != stored + checksums_size(stored, bytes_per_checksum)
+        {
+            return Err(header.fault("has sizes that do not agree"));
+        }
+        if size.max(raw) > MAX_BODY_SIZE {
+            return Err(
+                header.fault(&format!("claims {} bytes; the limit is {MAX_BODY_SIZE}", size.max(raw)))
+            );
+        }
+        Ok(header)
+    }
+
+    /// The block's stored body, once its checksums hold.
+    fn body<'a>(&self, window: &'a mut Window) -> Result<&'a [u8]> {
+        let (covered, checksums) =
+            window.get(self.place.offset, self.place.size as usize)?.split_at(self.stored);
+        let checksum = match self.checksum_type {
+            NO_CHECKSUM => return Ok(&covered[HEADER_SIZE..]),
+            CRC32 => crc_fast::crc32_iso_hdlc,
+            CRC32C => crc_fast::crc32_iscsi,
+            _ => return Err(self.fault("has an unknown kind of checksum")),
+        };
+        let mut stretches = covered.chunks(self.bytes_per_checksum).zip(checksums.as_chunks().0);
+        if stretches.all(|(stretch, expected)| checksum(stretch).to_be_bytes() == *expected) {
+            Ok(&covered[HEADER_SIZE..])
+        } else {
+            Err(self.fault("fails its checksum"))
+        }
+    }
+}
+
+pub(crate) struct BlockReader {
+    pub compression: Compression,
+    window: Window,
+    checksum_type: u8,
+}
+
+impl BlockReader {
+    /// The file info block, at `info_offset`, shows how all blocks are stored.
+    pub fn new(mut window: Window, codec: u32, info_offset: u64) -> Result<Self> {
+        let header = Header::read(&mut window, info_offset)?;
+        let compression = Compression::from_ordinal(codec, header.body(&mut window)?)?;
+        Ok(Self { compression, window, checksum_type: header.checksum_type })
+    }
+
+    pub fn header(&mut self, offset: u64) -> Result<Header> {
+        let header = Header::read(&mut self.window, offset)?;
+        // Otherwise one flipped bit would turn a block's checksums off.
+        if header.checksum_type == self.checksum_type {
+            Ok(header)
+        } else {
+            Err(header.fault("fails its checksum"))
+        }
+    }
+
+    pub fn verify(&mut self, header: &Header) -> Result<()> {
+        header.body(&mut self.window).map(drop)
+    }
+
+    /// Replaces `out` with the block's decompressed body.
+    pub fn unpack(&mut self, header: &Header, out: &mut Vec<u8>) -> Result<()> {
+        let body = header.body(&mut self.window)?;
+        if header.raw > body.len() * self.compression.max_expansion() {
+            return Err(header.fault("claims more bytes than it can hold"));
+        }
+        out.resize(header.raw, 0);
+        self.compression.decompress(body, out)
+    }
+
+    pub fn read(&mut self, offset: u64, kind: BlockKind) -> Result<Vec<u8>> {
+        let (header, mut body) = (self.header(offset)?, Vec::new());
+        if header.kind != kind {
+            return Err(header.fault(&format!("is {:?} where {kind:?} belongs", header.kind)));
+        }
+        self.unpack(&header, &mut body)?;
+        Ok(body)
     }
 }

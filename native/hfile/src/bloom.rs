@@ -27,6 +27,8 @@ const MURMUR: u32 = 1;
 const ROWCOL_COMPARATOR: &[u8] = b"org.apache.hadoop.hbase.CellComparatorImpl";
 
 impl Bloom {
+    pub(crate) const ALL: [Self; 4] = [Self::None, Self::Row, Self::Rowcol, Self::RowprefixFixedLength];
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::None => "NONE",
@@ -148,7 +150,10 @@ impl BloomWriter {
     fn add(chunks: &mut Vec<Chunk>, key: &[u8]) {
         match chunks.last_mut() {
             Some(chunk) if chunk.keys < CHUNK_KEYS => chunk.add(key),
-            _ => chunks.push_mut(Chunk::new(key)).add(key),
+            _ => {
+                chunks.push(Chunk::new(key));
+                Self::add(chunks, key);
+            }
         }
     }
 

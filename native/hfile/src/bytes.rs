@@ -137,6 +137,12 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// A family together with its length byte.
+    pub fn family(&mut self) -> Result<&'a [u8]> {
+        let length = Input(self.0).u8()?;
+        self.take(1 + usize::from(length))
+    }
+
     /// What `put_sized` wrote.
     pub fn sized(&mut self) -> Result<&'a [u8]> {
         let length = self.vlong()?;

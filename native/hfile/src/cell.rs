@@ -77,6 +77,8 @@ impl Cell<'_> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extras {
     pub tags: bool,
+    /// Only delta encodings heed this.
+    pub tags_compressed: bool,
     pub sequence_ids: bool,
 }
 

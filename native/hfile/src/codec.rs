@@ -6,12 +6,14 @@
 
 use std::io;
 
-use crate::error::Result;
+use crate::bytes::Input;
+use crate::error::{Error, Result, corrupt};
 use crate::options::Compression;
 
 /// A chunk must fit the reader's buffer, 256 KiB by default, both packed and unpacked.
 const CHUNK: usize = 192 << 10;
 const ZSTD_LEVEL: i32 = 3;
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 impl Compression {
     pub(crate) fn ordinal(self) -> u32 {
@@ -21,6 +23,63 @@ impl Compression {
             Self::Snappy => 3,
             Self::Lz4 => 4,
             Self::Zstd | Self::ZstdFramed => 6,
+        }
+    }
+
+    /// The two forms of ZSTD share an ordinal, so it takes a stored body to tell them apart.
+    pub(crate) fn from_ordinal(ordinal: u32, body: &[u8]) -> Result<Self> {
+        let unsupported = |name| Err(Error::Unsupported(format!("the codec {name} is not supported")));
+        match ordinal {
+            0 => unsupported("LZO"),
+            1 => Ok(Self::Gz),
+            2 => Ok(Self::None),
+            3 => Ok(Self::Snappy),
+            4 => Ok(Self::Lz4),
+            5 => unsupported("BZIP2"),
+            6 if body.starts_with(&ZSTD_MAGIC) => Ok(Self::Zstd),
+            6 => Ok(Self::ZstdFramed),
+            7 => unsupported("LZMA"),
+            8 => unsupported("BROTLI"),
+            _ => Err(corrupt(format!("the trailer names the unknown codec {ordinal}"))),
+        }
+    }
+
+    /// No valid input grows by more, so a block that claims to is refused before memory is spent on it.
+    pub(crate) fn max_expansion(self) -> usize {
+        match self {
+            Self::None => 1,
+            Self::Snappy => 22,
+            Self::Lz4 => 256,
+            Self::Gz => 1032,
+            Self::Zstd | Self::ZstdFramed => 32 << 10,
+        }
+    }
+
+    /// Fills all of `out`.
+    pub(crate) fn decompress(self, stored: &[u8], out: &mut [u8]) -> Result<()> {
+        let mut end = 0;
+        if self.is_framed() {
+            let mut input = Input(stored);
+            while end < out.len() {
+                let frame_end = end + input.u32()?;
+                while end < frame_end {
+                    let length = input.u32()?;
+                    end += self.decompress_chunk(input.take(length)?, &mut out[end..])?;
+                }
+            }
+        } else if !out.is_empty() {
+            end = self.decompress_chunk(stored, out)?;
+        }
+        if end == out.len() { Ok(()) } else { Err(corrupt("a block is shorter than its header says")) }
+    }
+
+    fn decompress_chunk(self, chunk: &[u8], out: &mut [u8]) -> Result<usize> {
+        match self {
+            Self::None => Ok(io::Write::write(&mut &mut *out, chunk)?),
+            Self::Snappy => snap::raw::Decoder::new().decompress(chunk, out).map_err(corrupt),
+            Self::Gz => libdeflater::Decompressor::new().gzip_decompress(chunk, out).map_err(corrupt),
+            Self::Lz4 => lz4_flex::block::decompress_into(chunk, out).map_err(corrupt),
+            Self::Zstd | Self::ZstdFramed => zstd::bulk::decompress_to_buffer(chunk, out).map_err(corrupt),
         }
     }
 

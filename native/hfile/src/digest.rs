@@ -4,7 +4,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::cell::Cell;
+use crate::cell::{Cell, KeyValue};
 
 /// What a file, or any run of cells, holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -106,5 +106,34 @@ impl RowDigest {
     pub(crate) fn echoing(self, cell: &Cell, qualifier: impl Echo, value: impl Echo) -> u64 {
         let state = absorb(absorb(self.0, cell.qualifier, qualifier), cell.value, value);
         fold(state ^ cell.kind as u64, cell.timestamp as u64 ^ SALT[5])
+    }
+}
+
+/// Sums up cells that come row by row.
+#[derive(Default)]
+pub struct Tally {
+    pub summary: Summary,
+    family: Vec<u8>,
+    row_digest: RowDigest,
+}
+
+impl Tally {
+    #[inline]
+    pub fn add(&mut self, cell: &KeyValue) {
+        let summary = &mut self.summary;
+        let is_new_row = summary.cells == 0 || cell.row != summary.last_row;
+        if is_new_row {
+            if summary.cells == 0 {
+                summary.first_row = cell.row.into();
+            }
+            cell.row.clone_into(&mut summary.last_row);
+            summary.rows += 1;
+        }
+        if is_new_row || cell.family != self.family {
+            cell.family.clone_into(&mut self.family);
+            self.row_digest = RowDigest::new(cell.row, cell.family);
+        }
+        summary.cells += 1;
+        summary.digest = summary.digest.wrapping_add(self.row_digest.of(&cell.cell));
     }
 }

@@ -8,15 +8,16 @@
 use std::io::Write;
 use std::mem::take;
 
-use crate::block::{BlockKind, BlockWriter, HEADER_SIZE, Place, blank_block};
-use crate::bytes::{common_prefix, put_sized};
-use crate::cell::{KeyValue, put_search_key};
-use crate::error::Result;
+use crate::block::{BlockKind, BlockReader, BlockWriter, HEADER_SIZE, Place, blank_block};
+use crate::bytes::{Input, common_prefix, put_sized};
+use crate::cell::{KeyValue, put_search_key, row_of};
+use crate::error::{Result, corrupt};
 use crate::trailer::Trailer;
 
 const PLACE_SIZE: usize = 12;
 /// However long its keys, a node above the leaves takes this many, so that each level is smaller.
 const MIN_BRANCHING: usize = 16;
+const MAX_LEVELS: u32 = 16;
 
 /// A short key after `last` and not after `next`.
 pub(crate) fn separator(last: &KeyValue, next: &KeyValue) -> Vec<u8> {
@@ -39,6 +40,30 @@ impl Node {
     pub fn push(&mut self, key: Vec<u8>, place: Place) {
         self.size += 4 + PLACE_SIZE + key.len();
         self.entries.push((key, place));
+    }
+
+    fn read_root(body: &[u8], count: u32) -> Result<Self> {
+        let (mut input, mut node) = (Input(body), Self::default());
+        for _ in 0..count {
+            let place = Place::read(&mut input)?;
+            node.push(input.sized()?.into(), place);
+        }
+        Ok(node)
+    }
+
+    fn read_branch(body: &[u8]) -> Result<Self> {
+        let (mut input, mut node) = (Input(body), Self::default());
+        let count = input.u32()?;
+        let mut ends = Input(input.take(4 * (count + 1))?);
+        let mut start = ends.u32()?;
+        for _ in 0..count {
+            let end = ends.u32()?;
+            let mut entry = Input(input.take(end.wrapping_sub(start))?);
+            let place = Place::read(&mut entry)?;
+            node.push(entry.0.into(), place);
+            start = end;
+        }
+        Ok(node)
     }
 
     pub fn put_root(&self, out: &mut Vec<u8>) {
@@ -161,5 +186,57 @@ impl IndexWriter {
         trailer.root_entries = self.root.entries.len() as u32;
         trailer.root_offset = blocks.write(BlockKind::RootIndex, &mut block)?.offset;
         Ok(())
+    }
+}
+
+pub(crate) struct IndexReader {
+    pub root: Node,
+    levels: u32,
+}
+
+impl IndexReader {
+    pub fn new(blocks: &mut BlockReader, trailer: &Trailer) -> Result<Self> {
+        if !(1..=MAX_LEVELS).contains(&trailer.index_levels) {
+            return Err(corrupt(format!("the trailer claims an index of {} levels", trailer.index_levels)));
+        }
+        let body = blocks.read(trailer.root_offset, BlockKind::RootIndex)?;
+        Ok(Self { root: Node::read_root(&body, trailer.root_entries)?, levels: trailer.index_levels })
+    }
+
+    /// The node that `place` points to, where leaves are level 1.
+    fn child(blocks: &mut BlockReader, place: Place, level: u32) -> Result<Node> {
+        let kind = if level == 1 { BlockKind::LeafIndex } else { BlockKind::IntermediateIndex };
+        Node::read_branch(&blocks.read(place.offset, kind)?)
+    }
+
+    /// The offset of a data block before which no cell of `row`, or of a later row, stands.
+    pub fn seek(&self, blocks: &mut BlockReader, row: &[u8]) -> Result<u64> {
+        let choose = |node: &Node| {
+            let before = node.entries.partition_point(|(key, _)| row_of(key).is_ok_and(|first| first < row));
+            let entry = node.entries.get(before.saturating_sub(1));
+            entry.map(|(_, place)| *place).ok_or_else(|| corrupt("an index block is empty"))
+        };
+        let mut place = choose(&self.root)?;
+        for level in (1..self.levels).rev() {
+            place = choose(&Self::child(blocks, place, level)?)?;
+        }
+        Ok(place.offset)
+    }
+
+    /// The key and place of every data block.
+    pub fn data_blocks(&self, blocks: &mut BlockReader) -> Result<Vec<(Vec<u8>, Place)>> {
+        let mut entries = self.root.entries.clone();
+        for level in (0..self.levels).rev() {
+            // Entries that share a child would otherwise multiply at each level.
+            if !entries.is_sorted_by(|(_, left), (_, right)| left.offset < right.offset) {
+                return Err(corrupt("the index is out of order"));
+            }
+            if level > 0 {
+                for (_, place) in take(&mut entries) {
+                    entries.extend(Self::child(blocks, place, level)?.entries);
+                }
+            }
+        }
+        Ok(entries)
     }
 }

@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 
 use prost::Message;
 
+use crate::error::{Result, corrupt};
+
 pub(crate) const LAST_KEY: &str = "hfile.LASTKEY";
 pub(crate) const AVERAGE_KEY_LENGTH: &str = "hfile.AVG_KEY_LEN";
 pub(crate) const AVERAGE_VALUE_LENGTH: &str = "hfile.AVG_VALUE_LEN";
 pub(crate) const CREATED_AT: &str = "hfile.CREATE_TIME_TS";
 pub(crate) const MAX_TAGS_LENGTH: &str = "hfile.MAX_TAGS_LEN";
 pub(crate) const TAGS_COMPRESSED: &str = "hfile.TAGS_COMPRESSED";
+pub(crate) const KEY_VALUE_VERSION: &str = "KEY_VALUE_VERSION";
+pub(crate) const MAX_SEQUENCE_ID: &str = "MAX_SEQ_ID_KEY";
 pub(crate) const ENCODING: &str = "DATA_BLOCK_ENCODING";
 pub(crate) const BLOOM_TYPE: &str = "BLOOM_FILTER_TYPE";
 pub(crate) const BLOOM_PARAMETER: &str = "BLOOM_FILTER_PARAM";
@@ -42,6 +46,25 @@ struct Pairs {
 pub(crate) struct FileInfo(pub BTreeMap<Vec<u8>, Vec<u8>>);
 
 impl FileInfo {
+    pub fn read(body: &[u8]) -> Result<Self> {
+        let pairs = body.strip_prefix(MAGIC).and_then(|message| Pairs::decode_length_delimited(message).ok());
+        let pairs = pairs.ok_or_else(|| corrupt("the file info cannot be parsed"))?.pairs;
+        Ok(Self(pairs.into_iter().map(|pair| (pair.name, pair.value)).collect()))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&[u8]> {
+        self.0.get(name.as_bytes()).map(Vec::as_slice)
+    }
+
+    /// None too where the value has another size.
+    pub fn array<const N: usize>(&self, name: &str) -> Option<[u8; N]> {
+        self.get(name)?.try_into().ok()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.array(name).is_some_and(|[byte]| byte != 0)
+    }
+
     pub fn set(&mut self, name: &str, value: impl AsRef<[u8]>) {
         self.0.insert(name.into(), value.as_ref().into());
     }

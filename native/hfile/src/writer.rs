@@ -67,7 +67,7 @@ impl<W: Write> Writer<W> {
         Ok(Self {
             options: options.clone(),
             blocks: BlockWriter::new(sink, options.compression)?,
-            block: PlainBlock::new(family, Extras { tags: options.tags, sequence_ids: false }),
+            block: PlainBlock::new(family, Extras { tags: options.tags, ..Extras::default() }),
             encoded: blank_block(),
             block_key: Vec::new(),
             last_data_offset: -1,

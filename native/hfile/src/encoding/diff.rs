@@ -5,9 +5,10 @@
 //! rest of row | rest of qualifier | timestamp or its delta, 1-8 bytes, low first | [u8 kind] | value
 //! ```
 
-use super::{family_span, put_names_after, split_key};
-use crate::bytes::{common_prefix, put_varint};
+use super::{Decoded, family_span, put_names_after, split_key};
+use crate::bytes::{Input, common_prefix, put_varint};
 use crate::cell::Stored;
+use crate::error::Result;
 
 const SAME_KEY_LENGTH: u8 = 1;
 const SAME_VALUE_LENGTH: u8 = 1 << 1;
@@ -56,4 +57,22 @@ pub(super) fn encode(previous: Option<&Stored>, cell: &Stored, out: &mut Vec<u8>
         out.push(kind);
     }
     out.extend(cell.value);
+}
+
+#[inline(always)]
+pub(super) fn decode<'a>(cell: &mut Decoded<'a>, input: &mut Input<'a>) -> Result<()> {
+    if cell.family.is_empty() {
+        cell.family = input.family()?;
+    }
+    let flags = input.u8()?;
+    let (key_length, value_length) =
+        cell.lengths(input, flags & SAME_KEY_LENGTH != 0, flags & SAME_VALUE_LENGTH != 0)?;
+    cell.read_names(key_length, input)?;
+    let magnitude = input.take(usize::from(flags >> WIDTH_SHIFT & 7) + 1)?;
+    let magnitude = magnitude.iter().rfold(0, |sum, &byte| sum << 8 | i64::from(byte));
+    let time = if flags & NEGATIVE == 0 { magnitude } else { magnitude.wrapping_neg() };
+    cell.timestamp = if flags & TIMESTAMP_IS_DELTA == 0 { time } else { cell.timestamp.wrapping_sub(time) };
+    cell.end_key(flags & SAME_KIND != 0, input)?;
+    cell.value = input.take(value_length)?;
+    Ok(())
 }

@@ -5,9 +5,10 @@
 //! rest of row | rest of qualifier | rest of timestamp | [u8 kind] | [value]
 //! ```
 
-use super::{put_names_after, split_key};
-use crate::bytes::{common_prefix, put_varint};
-use crate::cell::Stored;
+use super::{Decoded, put_names_after, split_key};
+use crate::bytes::{Input, common_prefix, put_varint};
+use crate::cell::{KEY_TAIL, Stored};
+use crate::error::Result;
 
 /// The low bits count the leading timestamp bytes that are shared.
 const SHARED_TIMESTAMP: u8 = 7;
@@ -53,4 +54,32 @@ pub(super) fn encode(previous: Option<&Stored>, cell: &Stored, out: &mut Vec<u8>
     if flags & SAME_VALUE == 0 {
         out.extend(cell.value);
     }
+}
+
+#[inline(always)]
+pub(super) fn decode<'a>(cell: &mut Decoded<'a>, input: &mut Input<'a>) -> Result<()> {
+    let flags = input.u8()?;
+    let (key_length, value_length) =
+        cell.lengths(input, flags & SAME_KEY_LENGTH != 0, flags & SAME_VALUE_LENGTH != 0)?;
+    if cell.family.is_empty() {
+        // The first key is whole, after a shared length of 0.
+        input.varint()?;
+        let mut names = *input;
+        let row_length = names.u16()?;
+        names.take(row_length)?;
+        cell.family = names.family()?;
+        cell.fill_key_to(key_length.wrapping_sub(KEY_TAIL), input)?;
+    } else {
+        cell.read_names(key_length, input)?;
+    }
+    let mut timestamp = cell.timestamp.to_be_bytes();
+    for byte in &mut timestamp[usize::from(flags & SHARED_TIMESTAMP)..] {
+        *byte = input.u8()?;
+    }
+    cell.timestamp = i64::from_be_bytes(timestamp);
+    cell.end_key(flags & SAME_KIND != 0, input)?;
+    if flags & SAME_VALUE == 0 {
+        cell.value = input.take(value_length)?;
+    }
+    Ok(())
 }

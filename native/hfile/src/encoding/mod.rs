@@ -8,13 +8,19 @@
 mod diff;
 mod fast_diff;
 mod prefix;
+mod tags;
 
+use self::tags::TagDictionary;
+use crate::block::MAX_BODY_SIZE;
 use crate::bytes::{Input, put_varint};
 use crate::cell::{Extras, KEY_TAIL, Stored, row_of};
-use crate::error::Result;
+use crate::error::{Result, corrupt};
 use crate::options::Encoding;
 
 impl Encoding {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::None, Self::Prefix, Self::Diff, Self::FastDiff, Self::RowIndexV1];
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::None => "NONE",
@@ -44,6 +50,23 @@ impl Encoding {
             Self::Diff => encode_deltas(plain, extras, out, diff::encode),
             Self::FastDiff => encode_deltas(plain, extras, out, fast_diff::encode),
             Self::RowIndexV1 => encode_row_index(plain, extras, out),
+        }
+    }
+
+    /// Replaces `out` with the plain form of an encoded body.
+    pub(crate) fn decode(self, body: &[u8], extras: Extras, out: &mut Vec<u8>) -> Result<()> {
+        let mut input = Input(body);
+        out.clear();
+        match (self, input.u16()? == self.id().into()) {
+            (Self::None, _) | (_, false) => Err(corrupt("a block's encoding is not the file's")),
+            (Self::Prefix, _) => decode_deltas(input, extras, out, prefix::decode),
+            (Self::Diff, _) => decode_deltas(input, extras, out, diff::decode),
+            (Self::FastDiff, _) => decode_deltas(input, extras, out, fast_diff::decode),
+            (Self::RowIndexV1, _) => {
+                let size = Input(&body[body.len().saturating_sub(4)..]).u32()?;
+                out.extend(input.take(size)?);
+                Ok(())
+            }
         }
     }
 }
@@ -110,5 +133,101 @@ fn encode_row_index(plain: &[u8], extras: Extras, out: &mut Vec<u8>) -> Result<(
     }
     out[count_at..count_at + 4].copy_from_slice(&rows.to_be_bytes());
     out.extend((plain.len() as u32).to_be_bytes());
+    Ok(())
+}
+
+/// The cell before the one being decoded, which a decoder turns into that one.
+#[derive(Default)]
+struct Decoded<'a> {
+    key: Vec<u8>,
+    value: &'a [u8],
+    /// With its length byte. Empty before the first cell.
+    family: &'a [u8],
+    timestamp: i64,
+    kind: u8,
+}
+
+impl Decoded<'_> {
+    /// The key and value lengths, each read unless it is flagged as unchanged.
+    #[inline(always)]
+    fn lengths(&self, input: &mut Input, same_key: bool, same_value: bool) -> Result<(usize, usize)> {
+        let key = if same_key { self.key.len() } else { input.varint()? };
+        Ok((key, if same_value { self.value.len() } else { input.varint()? }))
+    }
+
+    #[inline(always)]
+    fn keep_shared(&mut self, input: &mut Input) -> Result<()> {
+        let shared = input.varint()?;
+        if shared > self.key.len() {
+            return Err(corrupt("a key shares more than the one before it holds"));
+        }
+        self.key.truncate(shared);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn fill_key_to(&mut self, length: usize, input: &mut Input) -> Result<()> {
+        self.key.extend(input.take(length.wrapping_sub(self.key.len()))?);
+        Ok(())
+    }
+
+    /// Reads a shared length and what `put_names_after` wrote, leaving `key` without its tail.
+    #[inline(always)]
+    fn read_names(&mut self, key_length: usize, input: &mut Input) -> Result<()> {
+        self.keep_shared(input)?;
+        if self.key.len() < 2 {
+            self.fill_key_to(2, input)?;
+        }
+        let family_start = 2 + Input(&self.key).u16()?;
+        if self.key.len() <= family_start {
+            self.fill_key_to(family_start, input)?;
+            self.key.extend(self.family);
+        }
+        self.fill_key_to(key_length.wrapping_sub(KEY_TAIL), input)
+    }
+
+    #[inline(always)]
+    fn end_key(&mut self, same_kind: bool, input: &mut Input) -> Result<()> {
+        if !same_kind {
+            self.kind = input.u8()?;
+        }
+        self.key.extend(self.timestamp.to_be_bytes());
+        self.key.push(self.kind);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn decode_deltas<'a>(
+    mut input: Input<'a>,
+    extras: Extras,
+    out: &mut Vec<u8>,
+    decode: impl Fn(&mut Decoded<'a>, &mut Input<'a>) -> Result<()>,
+) -> Result<()> {
+    let plain_size = input.u32()?.min(MAX_BODY_SIZE);
+    let (mut cell, mut dictionary) = (Decoded::default(), TagDictionary::default());
+    while !input.0.is_empty() {
+        decode(&mut cell, &mut input)?;
+        out.extend(((cell.key.len() as u64) << 32 | cell.value.len() as u64).to_be_bytes());
+        out.extend(&cell.key);
+        out.extend(cell.value);
+        if extras.tags {
+            let length = u16::try_from(input.varint()?).map_err(|_| corrupt("a cell's tags are too long"))?;
+            out.extend(length.to_be_bytes());
+            if extras.tags_compressed {
+                dictionary.expand(length.into(), &mut input, out)?;
+            } else {
+                out.extend(input.take(length.into())?);
+            }
+        }
+        if extras.sequence_ids {
+            let before = input.0;
+            input.vlong()?;
+            out.extend(&before[..before.len() - input.0.len()]);
+        }
+        if out.len() > plain_size {
+            return Err(corrupt("a block decodes to more than it claims"));
+        }
+    }
     Ok(())
 }

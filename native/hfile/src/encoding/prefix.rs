@@ -1,8 +1,9 @@
 //! PREFIX: `varint suffix length | varint value length | varint shared length | key suffix | value`
 
-use super::split_key;
-use crate::bytes::{common_prefix, put_varint};
+use super::{Decoded, split_key};
+use crate::bytes::{Input, common_prefix, put_varint};
 use crate::cell::Stored;
+use crate::error::Result;
 
 #[inline(always)]
 pub(super) fn encode(previous: Option<&Stored>, cell: &Stored, out: &mut Vec<u8>) {
@@ -21,4 +22,13 @@ pub(super) fn encode(previous: Option<&Stored>, cell: &Stored, out: &mut Vec<u8>
     put_varint(out, shared);
     out.extend(&cell.key[shared..]);
     out.extend(cell.value);
+}
+
+#[inline(always)]
+pub(super) fn decode<'a>(cell: &mut Decoded<'a>, input: &mut Input<'a>) -> Result<()> {
+    let (suffix_length, value_length) = (input.varint()?, input.varint()?);
+    cell.keep_shared(input)?;
+    cell.key.extend(input.take(suffix_length)?);
+    cell.value = input.take(value_length)?;
+    Ok(())
 }
