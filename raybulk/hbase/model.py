@@ -167,6 +167,7 @@ class Cell(NamedTuple):
     timestamp: int
     type: CellType
     value: bytes
+    tags: bytes = b""  # files carry them; scans strip them
 
 
 @dataclass(frozen=True)
