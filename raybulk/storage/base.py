@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -10,6 +13,8 @@ class Entry:
     is_dir: bool
     size: int
     modified_ns: int
+    mode: int | None = None  # S3 has neither modes nor owners
+    owner: str | None = None  # a name on HDFS, a uid on the local disk
 
     @property
     def name(self) -> str:
@@ -28,10 +33,16 @@ class Storage(Protocol):
     def open(self, url: str) -> BinaryIO:
         """A seekable reader."""
 
-    def create(self, url: str) -> BinaryIO:
-        """A writer of a new file, making its parents. FileExistsError if there is one."""
+    def create(self, url: str, private: bool = False) -> BinaryIO:
+        """A writer of a new file, making its parents. FileExistsError if there is one.
 
-    def make_dirs(self, url: str, mode: int | None = None) -> None: ...
+        No other user can read a private file, from its first byte on.
+        """
+
+    def make_dirs(self, url: str, mode: int | None = None) -> None:
+        """`mode` is for the folder itself, if it is new. Missing parents get the usual one."""
+
+    def chmod(self, url: str, mode: int) -> None: ...
 
     def rename(self, source: str, destination: str) -> None:
         """Replaces a file at `destination` in one step."""

@@ -1,15 +1,17 @@
 """The local disk."""
 
+import os
+import re
 import shutil
 import stat
 from pathlib import Path
 from typing import BinaryIO
 
-from raybulk.storage.base import Entry
+from raybulk.storage.base import PRIVATE_FILE, Entry
 
 
 def local_path(url: str) -> Path:
-    return Path(url.removeprefix("file://"))
+    return Path(re.sub(r"(?i)^file:(//)?(?=/)|^file://", "", url))
 
 
 class LocalStorage:
@@ -21,7 +23,8 @@ class LocalStorage:
 
     def _entry(self, path: Path) -> Entry:
         found = path.stat()
-        return Entry(str(path), stat.S_ISDIR(found.st_mode), found.st_size, found.st_mtime_ns)
+        is_dir, mode = stat.S_ISDIR(found.st_mode), stat.S_IMODE(found.st_mode)
+        return Entry(str(path), is_dir, found.st_size, found.st_mtime_ns, mode, str(found.st_uid))
 
     def list(self, url: str) -> list[Entry]:
         return [self._entry(child) for child in sorted(local_path(url).iterdir())]
@@ -29,13 +32,17 @@ class LocalStorage:
     def open(self, url: str) -> BinaryIO:
         return local_path(url).open("rb")
 
-    def create(self, url: str) -> BinaryIO:
+    def create(self, url: str, private: bool = False) -> BinaryIO:
         path = local_path(url)
         path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("xb")
+        mode = PRIVATE_FILE if private else 0o666
+        return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
 
     def make_dirs(self, url: str, mode: int | None = None) -> None:
         local_path(url).mkdir(0o777 if mode is None else mode, parents=True, exist_ok=True)
+
+    def chmod(self, url: str, mode: int) -> None:
+        local_path(url).chmod(mode)
 
     def rename(self, source: str, destination: str) -> None:
         local_path(source).replace(local_path(destination))
