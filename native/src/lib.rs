@@ -8,6 +8,7 @@ mod hfile_api;
 mod mapping_api;
 mod runs_api;
 mod scan_api;
+mod sequence_api;
 mod sources_api;
 mod sstable_api;
 
@@ -20,6 +21,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     mapping_api::register(module)?;
     runs_api::register(module)?;
     scan_api::register(module)?;
+    sequence_api::register(module)?;
     sources_api::register(module)?;
     sstable_api::register(module)
 }

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from raybulk.errors import InputError
 from raybulk.sources.fields import Spellings
 from raybulk.sources.header import probe_delimited
 from raybulk.sources.jsonl import JsonFile, check_json_fields, probe_json
 from raybulk.sources.listing import in_threads, list_files
 from raybulk.sources.request import ProbedFile, Request
+from raybulk.sources.sequence import probe_sequence
 from raybulk.sources.streams import read_errors, split_codec
 from raybulk.storage import Entry, storage_for
 
@@ -80,7 +80,7 @@ def _probe(file: Entry, request: Request) -> ProbedFile | None:
 
             return probe_columnar(file, file_format, request)
         case "sequencefile":
-            raise InputError(f"{file.url}: SequenceFiles cannot be read")
+            return probe_sequence(file, request)
         case "jsonl":
             return probe_json(file, request)
         case _:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from raybulk import _native
 from raybulk.errors import InputError, did_you_mean
 from raybulk.sources.fields import Spellings, missing_field
+from raybulk.sources.parts import Part
 from raybulk.sources.request import Request
 from raybulk.sources.text import JsonLines, TextFile, TextSplit
 from raybulk.sources.top import read_top
@@ -60,7 +61,7 @@ def check_json_fields(files: Sequence[JsonFile]) -> None:
             return
         # Asking for `path.` opens the objects on the way to `path`, and leaves out the keys that are absent.
         syntax = JsonLines(tuple(name.rpartition(".")[0] + "." for name in missing), others=True)
-        for batch in TextSplit(replace(file.file, syntax=syntax, partition=()), 0, 1).read():
+        for batch in TextSplit(replace(file.file, syntax=syntax, partition=()), Part(0, 1)).read():
             names = [name for name in _native.field_names(batch.data) if name not in syntax.named]
             met.update(dict.fromkeys(names))
             opened = {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}

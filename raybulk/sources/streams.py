@@ -10,6 +10,7 @@ from raybulk.storage import storage_for
 
 # A batch made from this much text stays in the processor's cache while it is encoded.
 CHUNK = 1 << 20
+TYPICAL_COMPRESSION = 4
 
 # Arrow's gzip codec also reads zlib, which is what Hadoop's DefaultCodec writes.
 _CODECS = {"gz": "gzip", "deflate": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "snappy": "snappy"}
@@ -45,19 +46,25 @@ def is_seekable(url: str, encoding: str) -> bool:
     return split_codec(url)[1] is None and not is_transcoded(encoding)
 
 
+def read_stored(url: str, start: int, end: int | None, size: int = CHUNK) -> Iterator[bytes]:
+    """The file's own bytes, in pieces that are never empty."""
+    with read_errors(url), storage_for(url).open(url) as file:
+        file.seek(start)
+        while chunk := file.read(size if end is None else min(size, end - start)):
+            start += len(chunk)
+            yield chunk
+        if end is not None and start < end:
+            raise InputError(f"{url}: the file became shorter while it was being read")
+
+
 def read_chunks(
     url: str, encoding: str, start: int = 0, end: int | None = None, size: int = CHUNK
 ) -> Iterator[bytes]:
     """The text from offset `start`, in pieces that are never empty. `end` is for seekable files only."""
+    if is_seekable(url, encoding):
+        yield from read_stored(url, start, end, size)
+        return
     with read_errors(url), storage_for(url).open(url) as file:
-        if is_seekable(url, encoding):
-            file.seek(start)
-            while chunk := file.read(size if end is None else min(size, end - start)):
-                start += len(chunk)
-                yield chunk
-            if end is not None and start < end:
-                raise InputError(f"{url}: the file became shorter while it was being read")
-            return
         chunks = _decompressed(file, split_codec(url)[1], size)
         for chunk in _as_utf8(chunks, url, encoding) if is_transcoded(encoding) else chunks:
             if start < len(chunk):

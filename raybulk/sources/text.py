@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from raybulk import _native
 from raybulk.errors import InputError
-from raybulk.sources.streams import is_seekable, read_chunks, split_codec
+from raybulk.sources.parts import Part, RecordTooLongError, parse_chunks
+from raybulk.sources.streams import TYPICAL_COMPRESSION, is_seekable, read_chunks, split_codec
 
 if TYPE_CHECKING:
     from raybulk._native import ArrowData
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 MAX_RECORD = 64 << 20
 LINE_FEED = ord("\n")
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_TYPICAL_COMPRESSION = 4
 _FIRST_LOOK = 64 << 10
 
 
@@ -62,20 +62,17 @@ class TextFile:
 
     @property
     def size(self) -> int:
-        return self.stored_size * (_TYPICAL_COMPRESSION if split_codec(self.url)[1] else 1)
+        return self.stored_size * (TYPICAL_COMPRESSION if split_codec(self.url)[1] else 1)
 
     def splits(self, split_bytes: int) -> list[TextSplit]:
-        count = max(1, round(self.size / split_bytes)) if is_seekable(self.url, self.encoding) else 1
-        return [TextSplit(self, index, count) for index in range(count)]
+        parts = Part.all(self.size, split_bytes) if is_seekable(self.url, self.encoding) else [Part(0, 1)]
+        return [TextSplit(self, part) for part in parts]
 
 
 @dataclass(frozen=True)
 class TextSplit:
-    """One of `count` nearly equal parts of a file. Neighbours work out the cut between them alike."""
-
     file: TextFile
-    index: int
-    count: int
+    part: Part
 
     @property
     def name(self) -> str:
@@ -83,43 +80,24 @@ class TextSplit:
 
     @property
     def size(self) -> int:
-        return self.file.size // self.count
+        return self.file.size // self.part.count
 
     def read(self) -> Iterator[TextBatch]:
-        start = self._cut(self.index)
-        if start is None:
-            return
-        later_cuts = map(self._cut, range(self.index + 1, self.count))
-        end = next((cut for cut in later_cuts if cut is not None), self.file.stored_size)
-        parser, newline = self.file.syntax.parser(), self.file.syntax.newline
-        chunks = read_chunks(self.name, self.file.encoding, start, end)
-        text, lines, last, wanted = b"", 0, False, 1
-        while text or not last:
-            while len(text) < wanted and not last:
-                more = next(chunks, b"")
-                text, last = text + more, not more
-            chunk = parser.parse(text, last)
-            if chunk.consumed:
-                yield TextBatch(self.file, start, lines, text, chunk)
-                lines += _native.count_lines(text, newline, chunk.consumed)
-                text = text[chunk.consumed :]
-                wanted = _FIRST_LOOK if len(text) >= _FIRST_LOOK else len(text) + 1
-            elif len(text) > MAX_RECORD:
-                line = LineNumbers().at(self.file, start) + lines
-                raise InputError(
-                    f"{self.name}, line {line}: is longer than the limit of {MAX_RECORD >> 20} MiB"
-                )
-            else:
-                wanted = min(2 * len(text), MAX_RECORD + 1)
-
-    def _cut(self, index: int) -> int | None:
-        """Where part `index` starts. None if no record is sure to start in it; the part before takes it."""
         file = self.file
-        if index == 0:
-            return file.body
-        start, limit = (
-            file.body + (file.stored_size - file.body) * i // self.count for i in (index, index + 1)
-        )
+        bounds = self.part.bounds(file.body, file.stored_size, self._first_record)
+        if bounds is None:
+            return
+        chunks, lines = read_chunks(file.url, file.encoding, *bounds), 0
+        try:
+            for text, chunk in parse_chunks(chunks, file.syntax.parser().parse, MAX_RECORD):
+                yield TextBatch(file, bounds[0], lines, text, chunk)
+                lines += _native.count_lines(text, file.syntax.newline, chunk.consumed)
+        except RecordTooLongError:
+            place = f"{file.url}, line {LineNumbers().at(file, bounds[0]) + lines}"
+            raise InputError(f"{place}: is longer than the limit of {MAX_RECORD >> 20} MiB") from None
+
+    def _first_record(self, start: int, limit: int) -> int | None:
+        file = self.file
         parser = file.syntax.parser()
         text, last, wanted = b"", False, _FIRST_LOOK
         while not last and wanted <= MAX_RECORD:

@@ -66,6 +66,12 @@ pub(crate) fn whole_lines(data: &[u8], newline: u8, last: bool) -> &[u8] {
     if last { data } else { &data[..memchr::memrchr(newline, data).map_or(0, |at| at + 1)] }
 }
 
+/// A file joined to another brings its byte-order mark along.
+#[inline(always)]
+pub(crate) fn without_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line)
+}
+
 pub(crate) fn is_utf8(data: &[u8]) -> bool {
     simdutf8::basic::from_utf8(data).is_ok()
 }

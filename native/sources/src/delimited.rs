@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::chunk::{Cause, Chunk, NOT_UTF8, is_utf8, next_line, whole_lines};
+use crate::chunk::{Cause, Chunk, NOT_UTF8, is_utf8, next_line, whole_lines, without_mark};
 use crate::columns::{Column, batch};
 use crate::marks::Marks;
 use crate::quoted::{Reader, Record, Span, unescape};
@@ -215,9 +215,7 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     fn repeats_header(&self, record: &Range<usize>) -> bool {
         let header = self.dialect.header.as_slice();
-        let line = &self.data[record.clone()];
-        // A file joined to another brings its byte-order mark along.
-        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line);
+        let line = without_mark(&self.data[record.clone()]);
         header.first() == line.first()
             && matches!(line.strip_prefix(header), Some(b"" | b"\n" | b"\r" | b"\r\n"))
     }

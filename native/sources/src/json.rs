@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::chunk::{Cause, Chunk, NOT_UTF8, whole_lines};
+use crate::chunk::{Cause, Chunk, NOT_UTF8, whole_lines, without_mark};
 use crate::columns::{Column, batch};
 
 pub const MAX_DEPTH: usize = 100;
@@ -44,7 +44,7 @@ impl JsonLines {
         let mut start = 0;
         while start < data.len() && rows.len() * table.columns.len() < MAX_SLOTS {
             let end = memchr(b'\n', &data[start..]).map_or(data.len(), |at| start + at + 1);
-            let (line, span) = (data[start..end].trim_ascii(), start as u32..end as u32);
+            let (line, span) = (without_mark(&data[start..end]).trim_ascii(), start as u32..end as u32);
             start = end;
             if line.is_empty() {
                 continue;

@@ -1,8 +1,10 @@
-//! Input files to Arrow batches: delimited text and JSON Lines.
+//! Input files to Arrow batches: delimited text, JSON Lines and SequenceFiles.
 
+pub mod cells;
 pub mod chunk;
 pub mod columns;
 pub mod delimited;
 pub mod json;
 mod marks;
 pub mod quoted;
+pub mod sequence;

@@ -1,0 +1,108 @@
+//! Cell records to the rows of a SequenceFile that HBase's Import reads.
+
+use arrow_array::RecordBatch;
+
+use super::wire::{put_int, put_varint, put_vlong};
+use super::{ESCAPE, Error, Layout, Result, result};
+use crate::cells::cells_of;
+
+/// Hadoop's own sizes for a block, and for the gap between sync markers.
+const BLOCK: usize = 1_000_000;
+const MARKER_GAP: usize = 100 << 10;
+/// A wider row goes on in another record, as under Export's batching, so that any reader can hold it.
+const MAX_RESULT: usize = 8 << 20;
+
+pub struct Exporter {
+    layout: Layout,
+    row: Vec<u8>,
+    cells: Vec<u8>,
+    value: Vec<u8>,
+    /// Key lengths, keys, value lengths and values.
+    block: [Vec<u8>; 4],
+    block_records: usize,
+    since_marker: usize,
+    out: Vec<u8>,
+}
+
+impl Exporter {
+    pub fn new(layout: Layout) -> Self {
+        let [row, cells, value, out] = Default::default();
+        Self { layout, row, cells, value, block: Default::default(), block_records: 0, since_marker: 0, out }
+    }
+
+    /// The next bytes of the file.
+    pub fn add(&mut self, cells: &RecordBatch) -> Result<Vec<u8>> {
+        for cell in cells_of(cells).ok_or_else(|| unwritable("these are not cell records"))? {
+            let cell = cell.ok_or_else(|| unwritable("a cell has an unknown type"))?;
+            if cell.row != self.row || self.cells.len() > MAX_RESULT {
+                self.end_record()?;
+                cell.row.clone_into(&mut self.row);
+            }
+            result::put_cell(&mut self.cells, &cell);
+        }
+        Ok(std::mem::take(&mut self.out))
+    }
+
+    /// The last bytes of the file.
+    pub fn finish(&mut self) -> Result<Vec<u8>> {
+        self.end_record()?;
+        self.end_block()?;
+        Ok(std::mem::take(&mut self.out))
+    }
+
+    fn end_record(&mut self) -> Result<()> {
+        if self.cells.is_empty() {
+            return Ok(());
+        }
+        self.value.clear();
+        put_varint(&mut self.value, self.cells.len() as u64);
+        self.value.append(&mut self.cells);
+        let key_length = 4 + self.row.len();
+        if self.layout.blocks {
+            let [key_lengths, keys, value_lengths, values] = &mut self.block;
+            put_vlong(key_lengths, key_length);
+            put_int(keys, self.row.len());
+            keys.extend(&self.row);
+            put_vlong(value_lengths, self.value.len());
+            values.extend(&self.value);
+            self.block_records += 1;
+            return if keys.len() + values.len() < BLOCK { Ok(()) } else { self.end_block() };
+        }
+        if let Some(codec) = self.layout.codec {
+            self.value = codec.deflate(&self.value).map_err(unwritable)?;
+        }
+        if self.since_marker > MARKER_GAP {
+            self.put_marker();
+        }
+        for length in [key_length + self.value.len(), key_length, self.row.len()] {
+            put_int(&mut self.out, length);
+        }
+        self.out.extend(&self.row);
+        self.out.extend(&self.value);
+        self.since_marker += key_length + self.value.len();
+        Ok(())
+    }
+
+    fn end_block(&mut self) -> Result<()> {
+        let Some(codec) = self.layout.codec.filter(|_| self.block_records > 0) else { return Ok(()) };
+        self.put_marker();
+        put_vlong(&mut self.out, std::mem::take(&mut self.block_records));
+        for part in &mut self.block {
+            let packed = codec.deflate(part).map_err(unwritable)?;
+            put_vlong(&mut self.out, packed.len());
+            self.out.extend(packed);
+            part.clear();
+        }
+        Ok(())
+    }
+
+    fn put_marker(&mut self) {
+        self.out.extend(ESCAPE);
+        self.out.extend(self.layout.marker);
+        self.since_marker = 0;
+    }
+}
+
+fn unwritable(cause: impl ToString) -> Error {
+    Error::Unwritable(cause.to_string())
+}
