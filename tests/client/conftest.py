@@ -1,0 +1,10 @@
+import pytest
+
+from raybulk.hbase.client import Cluster
+
+
+@pytest.fixture
+def cluster(hbase_url, table_name):
+    """A client whose URL names a table that does not exist yet."""
+    with Cluster(f"{hbase_url}/{table_name}") as client:
+        yield client
