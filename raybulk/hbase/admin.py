@@ -30,6 +30,15 @@ class Admin:
     def create_namespace(self, name: str) -> None:
         self._run("CreateNamespace", pb.NamespaceCall(name=pb.Text(text=name), **_nonce()))
 
+    def grant(self, user: str, namespace: str, actions: str) -> None:
+        """`actions` are letters of RWXCA, as in HBase's shell."""
+        request = pb.GrantCall()
+        request.grant.user = user
+        request.grant.permission.scope = 2
+        request.grant.permission.on_namespace.namespace = namespace
+        request.grant.permission.on_namespace.actions.extend(map("RWXCA".index, actions))
+        self._router.call_master("Grant", request, pb.Empty)
+
     def create_table(self, table: Table, split_keys: Iterable[bytes] = ()) -> None:
         keys = sorted(set(split_keys) - {b""})
         request = pb.CreateTableCall(schema=convert.table_schema(table), split_keys=keys, **_nonce())

@@ -13,11 +13,12 @@ from google.protobuf.message import Message
 from raybulk.errors import ClusterError, UsageError
 from raybulk.hbase.admin import Admin
 from raybulk.hbase.model import Cell, Region, RegionLoad, Selection, Server, Table, TableName
-from raybulk.hbase.rpc import convert, rows
+from raybulk.hbase.rpc import convert, kerberos, rows
 from raybulk.hbase.rpc import hbase_pb2 as pb
 from raybulk.hbase.rpc.cells import decode_cells
-from raybulk.hbase.rpc.connection import ADMIN, CLIENT, Call, simple_user
+from raybulk.hbase.rpc.connection import ADMIN, CLIENT, Call
 from raybulk.hbase.rpc.errors import AccessDeniedError, TableNotFoundError, TransientError
+from raybulk.hbase.rpc.namenode import FileSystem
 from raybulk.hbase.rpc.router import Router
 from raybulk.hbase.rpc.wire import Buffer, M
 from raybulk.hbase.site import Site
@@ -43,15 +44,17 @@ class Cluster:
         self.site = Site.load(self.url.conf) if site is None else site
         self._tags = tags
         self._router = Router(self.url, self.site, tags)
+        self._file_systems: dict[str, FileSystem] = {}
         self.admin = Admin(self._router)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # With what we know of the cluster, a thousand tasks do not each ask ZooKeeper.
-        known = (self._router.locations, self._router.has_answered)
+        known = (self._router.locations, self._router.has_answered, kerberos.variables())
         return Cluster, (self.url, self._tags, self.site), known
 
-    def __setstate__(self, known: tuple[Any, bool]) -> None:
-        self._router.locations, self._router.has_answered = known
+    def __setstate__(self, known: tuple[Any, bool, dict[str, str]]) -> None:
+        self._router.locations, self._router.has_answered, login = known
+        kerberos.adopt(login)
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +63,9 @@ class Cluster:
         self.close()
 
     def close(self) -> None:
-        """Closes idle connections. The next call opens new ones."""
+        """Closes idle connections and gives up delegation tokens. The next call gets new ones."""
+        for file_system in self._file_systems.values():
+            file_system.cancel_tokens()
         self._router.pool.close()
 
     # The cluster
@@ -68,7 +73,7 @@ class Cluster:
     @property
     def user(self) -> str:
         """The name that the servers know us by."""
-        return simple_user()
+        return self._router.pool.dialer.user()
 
     def version(self) -> str:
         return self._status(pb.StatusCall.VERSION).version.text
@@ -198,12 +203,20 @@ class Cluster:
             region=convert.region_name(region),
             files=[pb.LoadCall.File(family=family, url=url) for family, url in files],
             assign_sequence_id=True,
+            file_system_token=self._delegation_token(files[0][1], token),
             token=token,
             copy=copy,
             replicate=replicate,
         )
         call = Call(CLIENT, "BulkLoadHFile", request, pb.LoadReply, timeout=_LOAD_SECONDS)
         return self._router.call_region(region, call)[0].loaded
+
+    def _delegation_token(self, url: str, staging: str) -> pb.DelegationToken | None:
+        """For the HDFS that holds the files. The server reads any other file system as itself."""
+        if not url.startswith("hdfs://") or not kerberos.is_required(self.site, "hadoop"):
+            return None
+        name = url.split("/")[2] or staging.split("/")[2]
+        return self._file_systems.setdefault(name, FileSystem(name, self.site)).token()
 
     def cleanup_bulk_load(self, region: Region, token: str) -> None:
         """Deletes the token's folder, with any file that a failed load left in it."""

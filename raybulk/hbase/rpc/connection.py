@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import getpass
-import os
 import select
+import socket
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic
@@ -15,23 +15,16 @@ from raybulk.errors import ClusterError
 from raybulk.hbase.model import Server
 from raybulk.hbase.rpc import hbase_pb2 as pb
 from raybulk.hbase.rpc import wire
-from raybulk.hbase.rpc.errors import ReplyLostError, UnreachableError, reason, remote_error
+from raybulk.hbase.rpc.errors import ReplyLostError, reason, remote_error
 from raybulk.hbase.rpc.wire import Buffer, M
-from raybulk.hbase.site import Site
 
 CLIENT = "ClientService"
 ADMIN = "AdminService"
 MASTER = "MasterService"
 REGISTRY = "ClientMetaService"
 
-_SIMPLE_PREAMBLE = b"HBas\x00\x50"
-_CODEC = "org.apache.hadoop.hbase.codec.KeyValueCodec"
+LONGEST_REPLY = 2**30
 _CONNECTION_FAILED = 2**32 - 1  # in place of a call's id
-_LONGEST_REPLY = 2**30
-# Servers cap large replies only for clients that they know can ask for the rest.
-_VERSION = pb.Hello.Version(
-    text="2.5.0", url="", revision="", user="raybulk", date="", checksum="", major=2, minor=5
-)
 
 
 @dataclass(frozen=True)
@@ -44,33 +37,24 @@ class Call(Generic[M]):
     timeout: float | None = None  # in place of hbase.rpc.timeout
 
 
-def simple_user() -> str:
-    """Who we claim to be where nothing checks, by Hadoop's rule."""
-    return os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
-
-
 class Connection:
-    def __init__(self, server: Server, service: str, site: Site, with_tags: bool) -> None:
+    """`hint` adds to the message when the very first call gets no answer."""
+
+    def __init__(
+        self,
+        server: Server,
+        sock: socket.socket,
+        stream: wire.Stream,
+        timeout: float,
+        hint: Callable[[Exception], str],
+    ) -> None:
         self._server = server
-        self._timeout = site.number("hbase.rpc.timeout", 60_000) / 1000
+        self._socket = sock
+        self._stream = stream
+        self._timeout = timeout
+        self._hint = hint
         self._last_id = 0
         self._closed = False
-        hello = pb.Hello(service=service, cell_codec=_CODEC + "WithTags" * with_tags, version=_VERSION)
-        self._socket = wire.connect(server, "HBase")
-        try:
-            self._stream = self._greet(hello, site)
-        except OSError as error:
-            self.close()
-            raise UnreachableError(f"cannot reach HBase at {server}: {reason(error)}") from None
-        except BaseException:
-            self.close()
-            raise
-
-    def _greet(self, hello: pb.Hello, site: Site) -> wire.Stream:
-        stream = wire.SocketStream(self._socket)
-        hello.user.text = simple_user()
-        stream.send(_SIMPLE_PREAMBLE + wire.frame(hello.SerializeToString()))
-        return stream
 
     def is_usable(self) -> bool:
         """A server closes idle connections. Finding that out by a call would look like a lost reply."""
@@ -88,8 +72,9 @@ class Connection:
                 return wire.take_delimited(call.reply, rest)
         except (OSError, DecodeError) as error:
             self.close()
+            hint = self._hint(error) if self._last_id == 1 else ""
             raise ReplyLostError(
-                f"HBase at {self._server} did not answer {call.method}: {reason(error)}"
+                f"HBase at {self._server} did not answer {call.method}: {reason(error)}{hint}"
             ) from None
         except BaseException:
             self.close()
@@ -108,7 +93,7 @@ class Connection:
         # A server that refuses the connection says why before it hangs up, so read on.
         with suppress(ConnectionError):
             self._stream.send(wire.frame(wire.delimited(header), wire.delimited(call.request), call.cells))
-        reply, rest = wire.take_delimited(pb.ReplyHeader, wire.receive_frame(self._stream, _LONGEST_REPLY))
+        reply, rest = wire.take_delimited(pb.ReplyHeader, wire.receive_frame(self._stream, LONGEST_REPLY))
         if reply.id != self._last_id and not reply.HasField("failure"):
             raise ConnectionError("the reply belongs to another call")
         return reply, rest

@@ -560,6 +560,33 @@ class MoveCall(_message.Message):
     server: ServerName
     def __init__(self, region: _Optional[_Union[RegionName, _Mapping]] = ..., server: _Optional[_Union[ServerName, _Mapping]] = ...) -> None: ...
 
+class GrantCall(_message.Message):
+    __slots__ = ("grant",)
+    class OnNamespace(_message.Message):
+        __slots__ = ("namespace", "actions")
+        NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+        ACTIONS_FIELD_NUMBER: _ClassVar[int]
+        namespace: str
+        actions: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, namespace: _Optional[str] = ..., actions: _Optional[_Iterable[int]] = ...) -> None: ...
+    class Permission(_message.Message):
+        __slots__ = ("scope", "on_namespace")
+        SCOPE_FIELD_NUMBER: _ClassVar[int]
+        ON_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+        scope: int
+        on_namespace: GrantCall.OnNamespace
+        def __init__(self, scope: _Optional[int] = ..., on_namespace: _Optional[_Union[GrantCall.OnNamespace, _Mapping]] = ...) -> None: ...
+    class Grant(_message.Message):
+        __slots__ = ("user", "permission")
+        USER_FIELD_NUMBER: _ClassVar[int]
+        PERMISSION_FIELD_NUMBER: _ClassVar[int]
+        user: str
+        permission: GrantCall.Permission
+        def __init__(self, user: _Optional[str] = ..., permission: _Optional[_Union[GrantCall.Permission, _Mapping]] = ...) -> None: ...
+    GRANT_FIELD_NUMBER: _ClassVar[int]
+    grant: GrantCall.Grant
+    def __init__(self, grant: _Optional[_Union[GrantCall.Grant, _Mapping]] = ...) -> None: ...
+
 class Snapshot(_message.Message):
     __slots__ = ("name", "table")
     NAME_FIELD_NUMBER: _ClassVar[int]

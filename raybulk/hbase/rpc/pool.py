@@ -8,8 +8,8 @@ from collections import defaultdict
 
 from raybulk.hbase.model import Server
 from raybulk.hbase.rpc.connection import Call, Connection
+from raybulk.hbase.rpc.handshake import Dialer
 from raybulk.hbase.rpc.wire import M
-from raybulk.hbase.site import Site
 
 _Idle = dict[tuple[Server, str], list[Connection]]
 
@@ -17,9 +17,8 @@ _Idle = dict[tuple[Server, str], list[Connection]]
 class Pool:
     """Each call has a connection to itself, so threads never wait for one another."""
 
-    def __init__(self, site: Site, with_tags: bool) -> None:
-        self._site = site
-        self._with_tags = with_tags
+    def __init__(self, dialer: Dialer) -> None:
+        self.dialer = dialer
         self._idle: _Idle = defaultdict(list)
         self._lock = threading.Lock()
         weakref.finalize(self, _close_all, self._idle)
@@ -27,7 +26,7 @@ class Pool:
     def call(self, server: Server, call: Call[M]) -> tuple[M, memoryview]:
         """One attempt."""
         key = (server, call.service)
-        connection = self._take(key) or Connection(server, call.service, self._site, self._with_tags)
+        connection = self._take(key) or self.dialer.open(server, call.service)
         try:
             return connection.call(call)
         finally:

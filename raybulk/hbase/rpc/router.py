@@ -26,6 +26,7 @@ from raybulk.hbase.rpc.errors import (
     TransientError,
     UnreachableError,
 )
+from raybulk.hbase.rpc.handshake import Dialer
 from raybulk.hbase.rpc.pool import Pool
 from raybulk.hbase.rpc.registry import Locations, choose_registry
 from raybulk.hbase.rpc.retry import pauses
@@ -45,7 +46,7 @@ _RECOVERY_MS = 300_000
 
 class Router:
     def __init__(self, url: TableUrl, site: Site, with_tags: bool) -> None:
-        self.pool = Pool(site, with_tags)
+        self.pool = Pool(Dialer(site, with_tags))
         self.patience = site.number("hbase.client.operation.timeout", _RECOVERY_MS) / 1000
         self.locations: Locations | None = None
         self.has_answered = False

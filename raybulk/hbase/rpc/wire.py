@@ -60,8 +60,11 @@ def receive_int(stream: Stream) -> int:
 
 
 def receive_frame(stream: Stream, longest: int) -> memoryview:
+    return receive_body(stream, receive_int(stream), longest)
+
+
+def receive_body(stream: Stream, size: int, longest: int) -> memoryview:
     """`longest` stops another protocol's greeting from passing for a length."""
-    size = receive_int(stream)
     if not 0 <= size <= longest:
         raise ConnectionError("the server speaks some other protocol")
     return memoryview(stream.receive(size))
