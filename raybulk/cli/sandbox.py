@@ -22,15 +22,17 @@ Folder = Annotated[
         show_default="~/.cache/raybulk/sandbox",
     ),
 ]
+WithKerberos = Annotated[bool, typer.Option("--kerberos", help="Secure HDFS and HBase with a KDC and ACLs.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the status as JSON.")]
 
 
 @app.command()
-def up(folder: Folder = None, as_json: AsJson = False) -> None:
+def up(folder: Folder = None, kerberos: WithKerberos = False, as_json: AsJson = False) -> None:
     """Start the servers, empty. The first start fetches their jars with Maven."""
     from raybulk.sandbox import HBase, Hdfs, Part
+    from raybulk.sandbox.kerberos import secured
 
-    parts: list[Part] = [Hdfs(), HBase()]
+    parts: list[Part] = secured(Hdfs(), HBase()) if kerberos else [Hdfs(), HBase()]
     sandbox = _sandbox(folder)
     if not sandbox.status().running:
         typer.echo(f"Starting the sandbox; its logs are in {sandbox.processes.folder}", err=True)

@@ -26,7 +26,6 @@ from raybulk.hbase.url import TableUrl
 
 _NEWEST = Selection()
 _LOAD_SECONDS = 900  # the server flushes the region, and may copy the files, before it answers
-_KEYS_ONLY = pb.Pair(name=b"org.apache.hadoop.hbase.filter.KeyOnlyFilter", value=b"\x08\x00")
 
 
 class Cluster:
@@ -259,14 +258,15 @@ class Cluster:
         limit: int | None = None,
         attributes: Mapping[str, bytes] | None = None,
         keys_only: bool = False,
+        row_regex: str | None = None,
     ) -> Iterator[Buffer]:
         """Cell blocks of whole rows. No row is lost or repeated when regions split or move."""
         attributes = {**(attributes or {}), **({"_raw_": b"\xff"} if raw else {})}
         # Without `include_stop`, the server takes a scan whose ends are equal for a Get.
         scan = pb.Scan(start=start, stop=stop, include_stop=False, attributes=convert.attributes(attributes))
         convert.select(scan, selection)
-        if keys_only:
-            scan.filter.CopyFrom(_KEYS_ONLY)
+        if row_filter := convert.scan_filter(keys_only, row_regex):
+            scan.filter.CopyFrom(row_filter)
         return iter(rows.TableScan(self._router, table, scan, limit))
 
     def mutate(

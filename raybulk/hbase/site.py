@@ -12,6 +12,7 @@ from raybulk.errors import UsageError
 
 _HADOOP_FILES = ("core-site.xml", "hdfs-site.xml")
 _VARIABLE = re.compile(r"\$\{([^${}\s]+)\}")
+_ENVIRONMENT = re.compile(r"\$\{env\.(\w+)(?::?-([^${}]*))?\}")
 _MOST_EXPANSIONS = 20
 
 
@@ -35,7 +36,7 @@ class Site(Mapping[str, str]):
         for path in paths:
             for name, value, is_final in _read(path):
                 if name not in final:
-                    values[name] = value
+                    values[name] = _ENVIRONMENT.sub(_from_environment, value)  # now, as workers have another
                 if is_final:
                     final.add(name)
         return cls(values)
@@ -47,17 +48,11 @@ class Site(Mapping[str, str]):
     def __getitem__(self, key: str) -> str:
         value = self._values[key]
         for _ in range(_MOST_EXPANSIONS):
-            match = next((m for m in _VARIABLE.finditer(value) if self._variable(m[1]) is not None), None)
+            match = next((match for match in _VARIABLE.finditer(value) if match[1] in self._values), None)
             if not match:
                 return value
-            value = f"{value[: match.start()]}{self._variable(match[1])}{value[match.end() :]}"
+            value = f"{value[: match.start()]}{self._values[match[1]]}{value[match.end() :]}"
         raise UsageError(f"{key} in the site files refers to itself")
-
-    def _variable(self, name: str) -> str | None:
-        if not name.startswith("env."):
-            return self._values.get(name)
-        variable, has_default, default = name.removeprefix("env.").partition(":-")
-        return os.environ.get(variable) or (default if has_default else None)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
@@ -80,6 +75,10 @@ class Site(Mapping[str, str]):
         if value not in allowed:
             raise UsageError(f"{key} in the site files is {value!r}, not {' or '.join(allowed)}")
         return value
+
+
+def _from_environment(match: re.Match[str]) -> str:
+    return os.environ.get(match[1]) or (match[0] if match[2] is None else match[2])
 
 
 def _folder_from(variable: str, home_variable: str, under_home: str) -> Path | None:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from raybulk.hbase.rpc import kerberos
 from raybulk.hbase.site import Site
 
 Settings = Mapping[str, str]
@@ -19,6 +20,7 @@ _CLIENT_KEYS = (
     "ipc.client.",
     "hadoop.rpc.protection",
     "hadoop.security.authentication",
+    "hbase.client.keytab.",
     "hadoop.security.key.provider.path",
 )
 _VARIABLES = (
@@ -39,6 +41,7 @@ class Configuration:
 
     sites: Mapping[str, Settings] = field(repr=False)  # by file system, as in its URLs; "" for any other
     variables: Mapping[str, str] = field(repr=False)
+    login: Mapping[str, str] = field(repr=False, default_factory=kerberos.variables)
 
 
 _sites: dict[str, Settings] = {}
@@ -55,6 +58,7 @@ def configure(given: Configuration) -> None:
     if "AWS_ACCESS_KEY_ID" in given.variables and "AWS_SESSION_TOKEN" not in given.variables:
         os.environ.pop("AWS_SESSION_TOKEN", None)  # it belongs to the worker's own key
     os.environ.update(given.variables)
+    kerberos.adopt(given.login)
 
 
 def use_site(site: Settings, url: str = "") -> None:

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 import hdfs_native
 
+from raybulk.hbase.rpc.kerberos import Login, is_required
+from raybulk.hbase.site import Site
 from raybulk.storage.access import hadoop_user, settings_for
 from raybulk.storage.base import PRIVATE_FILE, Entry
 
@@ -43,8 +45,9 @@ class HdfsStorage:
         is_logical = scheme == "viewfs" or f"dfs.ha.namenodes.{name}" in settings
         if not is_logical and not re.search(r":\d+$", name):
             name = settings.get(f"dfs.namenode.rpc-address.{name}", f"{name}:{_DEFAULT_PORT}")
+        user = Login.find(settings) if is_required(Site(settings), "hadoop") else hadoop_user()
         with _as_os_errors(root):
-            self._client = _client(f"{scheme}://{name}", frozenset(settings.items()), hadoop_user())
+            self._client = _client(f"{scheme}://{name}", frozenset(settings.items()), user)
 
     def stat(self, url: str) -> Entry | None:
         with contextlib.suppress(FileNotFoundError, NotADirectoryError), _as_os_errors(url):
@@ -76,6 +79,10 @@ class HdfsStorage:
     def chmod(self, url: str, mode: int) -> None:
         with _as_os_errors(url):
             self._client.set_permission(_path(url), mode)
+
+    def chown(self, url: str, owner: str) -> None:
+        with _as_os_errors(url):
+            self._client.set_owner(_path(url), owner)
 
     def grant(self, url: str, user: str, permissions: hdfs_native._internal.FsAction) -> None:
         """Lets one more user in, by an ACL entry such as "rw-"."""
@@ -162,9 +169,20 @@ class _Writer(io.RawIOBase):
 
 
 @cache
-def _client(root: str, settings: frozenset[tuple[str, str]], _user: str) -> hdfs_native.Client:
+def _client(root: str, settings: frozenset[tuple[str, str]], user: str | Login) -> hdfs_native.Client:
     """A connection stays with the user who opened it. The settings are whole: no folder adds to them."""
-    return hdfs_native.Client(root, dict(settings), config_dir=os.devnull)
+    site, login = dict(settings), {}
+    if isinstance(user, Login):
+        from raybulk.hbase.rpc.namenode import FileSystem
+
+        login = {
+            "kerberos_principal": user.name(),
+            "kerberos_keytab": user.keytab,
+            "kerberos_cache": user.cache,
+        }
+        if root.startswith("hdfs://"):
+            FileSystem(root.removeprefix("hdfs://"), Site(site)).require_kerberos()
+    return hdfs_native.Client(root, site, config_dir=os.devnull, **login)
 
 
 def _path(url: str) -> str:

@@ -11,7 +11,7 @@ import pytest
 from raybulk.errors import ClusterError
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import ALL_VERSIONS, Cell, CellType, Family, Selection, Table, TableName
-from raybulk.hbase.rpc.cells import encode_cells
+from raybulk.hbase.rpc.cells import decode_cells, encode_cells
 from raybulk.hbase.rpc.errors import RegionMovedError, RemoteError, TableNotFoundError
 from raybulk.sandbox.processes import free_port
 
@@ -85,6 +85,10 @@ def test_gets_and_scans_return_what_was_put(cluster, thrift):
     )
     assert list(as_rows(cluster.scan(table, limit=5))) == sorted(rows)[:5]
     assert list(cluster.scan(table, b"m\x00", b"m\x00")) == []
+    blocks = cluster.scan_blocks(table, keys_only=True, row_regex="^[mz]\x00$")
+    assert as_rows(cell for block in blocks for cell in decode_cells(block)) == {
+        row: {b"f:": b"", b"f:\xff": b""} for row in (b"m\x00", b"z\x00")
+    }
 
     keys = [b"absent", *reversed(rows)]
     copy = pickle.loads(pickle.dumps(cluster))
@@ -113,23 +117,30 @@ def test_mutations_succeed_or_fail_one_by_one(cluster, thrift):
     assert list(cluster.scan(table, selection=Selection(versions=ALL_VERSIONS), raw=True)) == [marker, *cells]
 
 
-def test_a_scan_survives_a_split_and_a_merge(cluster, thrift):
-    table = create(cluster)
+def test_a_scan_survives_a_merge(cluster, thrift):
+    table = create(cluster, [b"01000"])
     rows = {b"%05d" % number: {b"f:q": b"x" * 2000} for number in range(4000)}
     put(thrift, table, rows)
-    (parent,) = cluster.regions(table)
+    left, right = cluster.regions(table)
     scan = cluster.scan(table)
     seen = [next(scan)]
-    cluster.admin.split(table, b"02000")
-    seen += [next(scan) for _ in range(2500)]
-    with pytest.raises(RegionMovedError):
-        cluster.prepare_bulk_load(parent)
-    cluster.admin.compact(table)
-    left, right = cluster.regions(table)
-    assert left.end_key == b"02000"
     cluster.admin.merge(left, right)
+    seen += [next(scan) for _ in range(1500)]
+    with pytest.raises(RegionMovedError):
+        cluster.prepare_bulk_load(left)
     assert [cell.row for cell in (*seen, *scan)] == list(rows)
     assert len(cluster.regions(table)) == 1
+
+
+def test_a_scan_survives_a_split(cluster, thrift):
+    table = create(cluster)
+    rows = {b"%05d" % number: {b"f:q": b"x" * 2000} for number in range(2000)}
+    put(thrift, table, rows)
+    scan = cluster.scan(table)
+    first = next(scan)
+    cluster.admin.split(table, b"01000")
+    assert [cell.row for cell in (first, *scan)] == list(rows)
+    assert [region.start_key for region in cluster.regions(table)] == [b"", b"01000"]
 
 
 def test_a_file_of_one_table_loads_into_another(cluster, thrift):

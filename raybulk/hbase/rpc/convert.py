@@ -11,6 +11,7 @@ from raybulk.hbase.rpc import hbase_pb2 as pb
 _KEEP_BYTES = "surrogateescape"
 _WHOLE_NAME = 1
 _ENCODED_NAME = 2
+_DOT_MATCHES_ALL = 32
 
 
 def to_server(name: pb.ServerName) -> Server | None:
@@ -70,6 +71,23 @@ def select(request: pb.Get | pb.Scan, selection: Selection) -> None:
         request.columns.add(family=family, qualifiers=qualifiers)
     if selection.time_range:
         request.time_range.start, request.time_range.end = selection.time_range
+
+
+def scan_filter(keys_only: bool, row_regex: str | None) -> pb.Pair | None:
+    filters = []
+    if row_regex is not None:
+        regex = pb.Regex(pattern=row_regex, flags=_DOT_MATCHES_ALL, charset="UTF-8")
+        comparator = _java_filter("RegexStringComparator", regex.SerializeToString())
+        rows = pb.RowFilter(comparison=pb.RowFilter.Comparison(operator=2, comparator=comparator))
+        filters.append(_java_filter("RowFilter", rows.SerializeToString()))
+    if keys_only:
+        filters.append(_java_filter("KeyOnlyFilter", b"\x08\x00"))  # with empty values, not their lengths
+    both = pb.FilterList(operator=1, filters=filters)
+    return _java_filter("FilterList", both.SerializeToString()) if filters else None
+
+
+def _java_filter(name: str, settings: bytes) -> pb.Pair:
+    return pb.Pair(name=f"org.apache.hadoop.hbase.filter.{name}".encode(), value=settings)
 
 
 def _to_dict(pairs: Iterable[pb.Pair]) -> dict[str, str]:

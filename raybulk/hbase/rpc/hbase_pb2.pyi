@@ -236,6 +236,37 @@ class Scan(_message.Message):
     include_stop: bool
     def __init__(self, columns: _Optional[_Iterable[_Union[Columns, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., start: _Optional[bytes] = ..., stop: _Optional[bytes] = ..., filter: _Optional[_Union[Pair, _Mapping]] = ..., time_range: _Optional[_Union[TimeRange, _Mapping]] = ..., versions: _Optional[int] = ..., cache_blocks: bool = ..., max_reply_bytes: _Optional[int] = ..., include_start: bool = ..., include_stop: bool = ...) -> None: ...
 
+class FilterList(_message.Message):
+    __slots__ = ("operator", "filters")
+    OPERATOR_FIELD_NUMBER: _ClassVar[int]
+    FILTERS_FIELD_NUMBER: _ClassVar[int]
+    operator: int
+    filters: _containers.RepeatedCompositeFieldContainer[Pair]
+    def __init__(self, operator: _Optional[int] = ..., filters: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ...) -> None: ...
+
+class Regex(_message.Message):
+    __slots__ = ("pattern", "flags", "charset")
+    PATTERN_FIELD_NUMBER: _ClassVar[int]
+    FLAGS_FIELD_NUMBER: _ClassVar[int]
+    CHARSET_FIELD_NUMBER: _ClassVar[int]
+    pattern: str
+    flags: int
+    charset: str
+    def __init__(self, pattern: _Optional[str] = ..., flags: _Optional[int] = ..., charset: _Optional[str] = ...) -> None: ...
+
+class RowFilter(_message.Message):
+    __slots__ = ("comparison",)
+    class Comparison(_message.Message):
+        __slots__ = ("operator", "comparator")
+        OPERATOR_FIELD_NUMBER: _ClassVar[int]
+        COMPARATOR_FIELD_NUMBER: _ClassVar[int]
+        operator: int
+        comparator: Pair
+        def __init__(self, operator: _Optional[int] = ..., comparator: _Optional[_Union[Pair, _Mapping]] = ...) -> None: ...
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
+    comparison: RowFilter.Comparison
+    def __init__(self, comparison: _Optional[_Union[RowFilter.Comparison, _Mapping]] = ...) -> None: ...
+
 class ScanCall(_message.Message):
     __slots__ = ("region", "scan", "scanner", "rows", "close", "sequence", "takes_partial_rows", "takes_heartbeats")
     REGION_FIELD_NUMBER: _ClassVar[int]

@@ -25,6 +25,7 @@ _REMEDY = f"run kinit, or name a keytab in {_KEYTAB}"
 _LONGEST_NAP_SECONDS = 600
 
 _renewal = threading.Lock()  # held for good once this process renews the ticket, or is known not to
+_own: dict[str, str | None] = {}  # a worker's variables, while a driver's stand in their place
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,9 @@ class Login:
             return AuthenticationError(f"there is no Kerberos ticket on {host} ({cause(error)}): {_REMEDY}")
         is_readable = os.access(self.keytab.removeprefix("FILE:"), os.R_OK)
         why = cause(error) if is_readable else "it is missing or unreadable"
-        return AuthenticationError(f"cannot log in to Kerberos on {host} with the keytab {self.keytab}: {why}")
+        return AuthenticationError(
+            f"cannot log in to Kerberos on {host} with the keytab {self.keytab}: {why}"
+        )
 
     def _keep_renewing(self) -> None:
         """As its end nears. A ticket that cannot be renewed runs out, and the next call says so."""
@@ -99,10 +102,10 @@ class Login:
                     subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
 
 
-def is_required(site: Mapping[str, str], service: str) -> bool:
+def is_required(site: Site, service: str) -> bool:
     """`service` is hbase or hadoop."""
     allowed = ("simple", "kerberos")
-    return Site(site).choice(f"{service}.security.authentication", allowed, "simple") == "kerberos"
+    return site.choice(f"{service}.security.authentication", allowed, "simple") == "kerberos"
 
 
 def for_host(principal: str, host: str) -> str:
@@ -126,7 +129,13 @@ def variables() -> dict[str, str]:
 
 def adopt(given: Mapping[str, str]) -> None:
     """Makes a worker use the driver's login. The driver alone renews it: renewals that overlap can clash."""
-    os.environ.update(given)
+    for name in (_CONFIG, _CACHE, _KEYTAB):
+        if name in given and given[name] != os.environ.get(name):
+            _own.setdefault(name, os.environ.get(name))
+            os.environ[name] = given[name]
+        elif name not in given and name in _own:
+            del os.environ[name]
+            os.environ.update({name: value} if (value := _own.pop(name)) else {})
     _renewal.acquire(blocking=False)
 
 

@@ -1,8 +1,8 @@
 """Key and trust stores: PEM, PKCS #12 and JKS. The content tells which: keytool names any of them .jks.
 
-JKS is: magic, i32 version, i32 count, entries, and a SHA-1 that the password goes into. An entry is: i32 kind,
-alias, i64 date, and either one certificate or a masked key with its chain. Text follows a u16 length and
-bytes an i32 length.
+JKS is: magic, i32 version, i32 count, entries, and a SHA-1 that the password goes into. An entry is:
+i32 kind, alias, i64 date, and either one certificate or a masked key with its chain. Text follows a u16
+length, and bytes an i32 length.
 """
 
 from __future__ import annotations

@@ -45,7 +45,9 @@ class FileSystem:
         ids = [each.strip() for each in site.get(f"dfs.ha.namenodes.{name}", "").split(",") if each.strip()]
         self._is_logical = bool(ids)
         keys = [f"dfs.namenode.rpc-address.{name}.{each}" for each in ids]
-        addresses = [site.get(key, "") for key in keys] or [site.get(f"dfs.namenode.rpc-address.{name}", name)]
+        addresses = [site.get(key, "") for key in keys] or [
+            site.get(f"dfs.namenode.rpc-address.{name}", name)
+        ]
         self._servers = [Server(host, port or 8020) for each in addresses for host, port in parse_hosts(each)]
         self._lock = threading.Lock()
         self._tokens: list[DelegationToken] = []
@@ -153,7 +155,9 @@ class _Connection:
         self._send(self._stream, _HELLO_ID, hello)
 
     def call(self, method: str, value: bytes) -> bytes:
-        self._send(self._stream, 0, pb.Method(name=method, protocol=_PROTOCOL, version=1), pb.Body(value=value))
+        self._send(
+            self._stream, 0, pb.Method(name=method, protocol=_PROTOCOL, version=1), pb.Body(value=value)
+        )
         return self._receive(self._stream, pb.Body).value
 
     def _send_sasl(self, message: pb.Sasl) -> None:

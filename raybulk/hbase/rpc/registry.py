@@ -49,7 +49,9 @@ class ZooKeeperRegistry:
 
         hosts = ",".join(map(str, self.quorum))
         # The session timeout is also what kazoo shares out among the hosts to connect.
-        client = KazooClient(hosts, timeout=CONNECT_SECONDS, connection_retry={"max_tries": 0}, logger=_SILENT)
+        client = KazooClient(
+            hosts, timeout=CONNECT_SECONDS, connection_retry={"max_tries": 0}, logger=_SILENT
+        )
         try:
             client.start(CONNECT_SECONDS + 0.5)
             found = Locations(read("master"), read("meta-region-server"))

@@ -102,7 +102,9 @@ class Session:
 
 
 class _WrappedStream:
-    def __init__(self, session: Session, send: Callable[[bytes], None], receive: Callable[[], Buffer]) -> None:
+    def __init__(
+        self, session: Session, send: Callable[[bytes], None], receive: Callable[[], Buffer]
+    ) -> None:
         self._session, self._send, self._receive = session, send, receive
         self._opened = bytearray()
 

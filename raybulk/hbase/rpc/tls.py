@@ -42,7 +42,9 @@ class Tls:
         password = secrets.token_hex().encode()
         lock = serialization.BestAvailableEncryption(password)
         with tempfile.NamedTemporaryFile() as file:
-            file.write(own.key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, lock))
+            file.write(
+                own.key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, lock)
+            )
             file.write(_as_pem(own))
             file.flush()
             try:
