@@ -1,0 +1,1 @@
+"""Getting HFiles into a live table, each exactly once."""

@@ -1,0 +1,88 @@
+"""Finds out what became of files whose load call failed or was never answered.
+
+A server renames a file into the token's folder, and from there into the store. So a file is in one place
+at a time, and asking again cannot load it twice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from raybulk import storage
+from raybulk.hbase.load.ledger import Staged
+from raybulk.hbase.load.samples import Sample, Verdict, look_up
+from raybulk.hbase.load.staging import server_url
+from raybulk.hbase.model import CellType, Table
+from raybulk.hbase.rpc.errors import AccessDeniedError
+from raybulk.run.documents import storage_errors
+
+if TYPE_CHECKING:
+    from raybulk.hbase.client import Cluster
+
+
+class Fate(Enum):
+    WAITING = auto()
+    STRANDED = auto()  # a server took it and did not load it; it is back in its place
+    LOADED = auto()
+    LOST = auto()
+
+
+def put_back(staged: Staged, tokens: Sequence[str]) -> Fate | None:
+    """None if the file is neither in its place nor in a token's folder."""
+    with storage_errors(f"look for {staged.url}"):
+        if _exists(staged.url):
+            return Fate.WAITING
+        for folder in _token_folders(staged, tokens):
+            if _exists(taken := storage.join(folder, staged.name)):
+                with suppress(FileNotFoundError):  # a call that still runs has moved it on
+                    storage.storage_for(taken).rename(taken, staged.url)
+                    return Fate.STRANDED
+        # A failing call moves a file back, which it may have done between the two looks.
+        return Fate.WAITING if _exists(staged.url) else None
+
+
+def find_fate(
+    cluster: Cluster, table: Table, staged: Staged, tokens: Sequence[str], samples: Sequence[Sample]
+) -> Fate:
+    """A file that is gone may have been deleted, so the table has to vouch for it."""
+    if fate := put_back(staged, tokens):
+        return fate
+    try:
+        findings = look_up(cluster, table, samples)
+    except AccessDeniedError:
+        findings = []
+    with storage_errors(f"look for {staged.url}"):
+        if any(finding.is_wrong for finding in findings):
+            return Fate.STRANDED if _copy_from_store(cluster, table, staged) else Fate.LOST
+        if any(found.verdict == Verdict.FOUND and found.sample.type == CellType.PUT for found in findings):
+            return Fate.LOADED
+        # The table cannot tell. A call makes the family's folder, and a clean-up would have taken it.
+        was_called = any(map(_exists, _token_folders(staged, tokens)))
+        return Fate.LOADED if was_called and _exists(staged.url.rpartition("/")[0]) else Fate.LOST
+
+
+def _copy_from_store(cluster: Cluster, table: Table, staged: Staged) -> bool:
+    """The FILE tracker has files moved straight to the store's folder, where they count only once listed."""
+    region = next(region for region in cluster.regions(table.name) if region.contains(staged.file.first_key))
+    name, family = table.name, staged.file.family
+    root = cluster.file_system_url()
+    url = storage.join(root, "data", name.namespace, name.qualifier, region.encoded_name, family, staged.name)
+    with suppress(PermissionError):
+        if _exists(url) and not any(
+            live.endswith(staged.name) for live in cluster.store_files(region, family)
+        ):
+            storage.copy(url, draft := f"{staged.url}.{region.encoded_name}", private=True)
+            storage.storage_for(draft).rename(draft, staged.url)
+            return True
+    return False
+
+
+def _token_folders(staged: Staged, tokens: Sequence[str]) -> list[str]:
+    return [storage.join(server_url(token), staged.file.family) for token in tokens]
+
+
+def _exists(url: str) -> bool:
+    return storage.storage_for(url).stat(url) is not None
