@@ -21,6 +21,7 @@ _PART = re.compile(r"(part|task|attempt)[-_].*|\d+|[0-9a-f]{32}")  # a reducer's
 
 @dataclass(frozen=True)
 class Survey:
+    folder: str
     files: list[DataFile]  # `rows` and `digest` are 0 where neither a manifest nor a full check gave them
     metadata: Mapping[str, hfile.Metadata]  # by path
     empty_files: int
@@ -52,10 +53,8 @@ def survey(folder: str, depth: str | None = None) -> Survey:
     depth = depth or ("checksums" if built else "full")
     found = in_parallel(lambda path: _examine(path, entries[path], listed.get(path), depth), entries)
     files = [file for file, _ in found if file.cells]
-    if not files and not built:
-        raise InputError(f"{folder} holds no HFile with cells; files are expected as FAMILY/FILE")
     metadata = {file.path: metadata for file, metadata in found if file.cells}
-    return Survey(files, metadata, len(found) - len(files), built)
+    return Survey(folder, files, metadata, len(found) - len(files), built)
 
 
 def _read_build(folder: str) -> Manifest | None:
@@ -91,9 +90,7 @@ def _list_files(folder: str, is_built: bool) -> dict[str, Entry]:
             elif entry.is_dir and len(path) <= 2:
                 walk(entry.url, path)
             elif entry.is_dir or not names:
-                raise InputError(
-                    f"{entry.url} is out of place: {folder} should hold FAMILY/FILE or PART/FAMILY/FILE"
-                )
+                raise InputError(f"{entry.url} is out of place: files go in FAMILY/ or PART/FAMILY/")
             else:
                 files["/".join(path)] = entry
 

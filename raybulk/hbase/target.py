@@ -20,7 +20,7 @@ from raybulk.hbase.load.read_back import read_back
 from raybulk.hbase.load.replace import Swap, check_replaceable, check_shrinkage, side_table
 from raybulk.hbase.model import Family, Table, TableName
 from raybulk.hbase.survey import Survey, survey
-from raybulk.storage import absolute, join, storage_for
+from raybulk.storage import absolute, join, storage_for, use_site
 from raybulk.target import Check, DataFile, KeySample, WriterFactory
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class HBaseTarget:
         self._time_range: tuple[int, int] | None = None
         self._widths_checked: set[str] = set()
         self._just_checked = False
+        self._survey: Survey | None = None
         self._ledger: Ledger | None = None
         if job.replace and (job.output or not self._url):
             raise UsageError("replace applies to a load or a commit, not to a build")
@@ -53,7 +54,10 @@ class HBaseTarget:
     def cluster(self) -> Cluster:
         if not self._url:
             raise UsageError("name the table with --to")
-        return Cluster(self._url)
+        cluster = Cluster(self._url)
+        if cluster.url.conf:
+            use_site(cluster.site)
+        return cluster
 
     @cached_property
     def format(self) -> CellFormat:
@@ -73,6 +77,8 @@ class HBaseTarget:
         return self._plan.table
 
     def plan(self) -> list[Check]:
+        if self._survey:
+            return self._plan_for_files(self._survey)
         families = self.format.families
         self._plan = TablePlan(self._job, self.cluster if self._url else None)
         return self._check_table(self._plan.need_families(families))
@@ -128,12 +134,14 @@ class HBaseTarget:
         self._just_checked = job.file_check is None  # each writer checks a file before it stages it
         return self.format.writers(facts, plan.splits or (), options, int(job.file_size))
 
-    def adopt(self, folder: str) -> tuple[list[DataFile], list[Check]]:
-        """Takes the place of every step up to `writers`, for files that are already written."""
-        job, cluster = self._job, self.cluster
-        checks.describe_usable(cluster, self._name, may_create=job.create)
+    def survey(self, folder: str) -> list[DataFile]:
+        checks.describe_usable(self.cluster, self._name, may_create=self._job.create)  # before the long read
         self._refuse_to_move_live_files(folder)
-        found = survey(folder, job.file_check)
+        self._survey, self._just_checked = survey(folder, self._job.file_check), True
+        return self._survey.files
+
+    def _plan_for_files(self, found: Survey) -> list[Check]:
+        job, cluster = self._job, self.cluster
         built = Layout.from_json(found.built.layout) if found.built else None
         self._plan = plan = TablePlan(job, cluster, built)
         codecs = {file.family: found.metadata[file.path].options["compression"] for file in found.files}
@@ -145,11 +153,10 @@ class HBaseTarget:
         if found.empty_files:
             done.append(Check("files", f"{found.empty_files} file(s) with no cells are left out"))
         total = sum(file.size for file in found.files)
-        plan.choose_splits(lambda regions: _sample_rows(folder, found, regions), total)
+        plan.choose_splits(lambda regions: _sample_rows(found, regions), total)
         self._time_range = built.time_range if built else found.time_range
         self._started_ms = min(self._started_ms, found.earliest(b"BULKLOAD_TIMESTAMP") or self._started_ms)
-        self._just_checked = True
-        return found.files, done
+        return done
 
     def layout(self) -> dict[str, Any]:
         is_staged = self._url and not self._job.output and self._job.mode == "files"
@@ -174,8 +181,6 @@ class HBaseTarget:
         return {"table": str(self._name), **report}
 
     def read_back(self, run: RunFolder, manifest: Manifest) -> dict[str, Any]:
-        if not self._job.read_back:
-            return {}
         ledger = self._ledger or self._loader(run, manifest).ledger
         return {"read_back": self._read_back(self._name, ledger, manifest)}
 
@@ -183,14 +188,13 @@ class HBaseTarget:
         step = "swap-begun" if self._replaces(run.manifest()) else "prepared"
         return any(entry["step"] == step for entry in run.journal.entries())
 
-    def abort(self, run: RunFolder, manifest: Manifest) -> dict[str, Any]:
+    def abort(self, run: RunFolder, manifest: Manifest | None) -> None:
         """Removes what `commit` left on the cluster. Cells that were loaded stay."""
-        loader = self._loader(run, manifest)
-        if not self._replaces(manifest):
-            return {"files_loaded": loader.abandon()}
-        loader.abandon()
-        is_replaced = Swap(self.cluster, self._name, manifest.run_id, loader.ledger).undo()
-        return {"files_loaded": len(loader.ledger.loaded) if is_replaced else 0}
+        if manifest:
+            loader = self._loader(run, manifest)
+            loader.abandon()
+            if self._replaces(manifest):
+                Swap(self.cluster, self._name, manifest.run_id, loader.ledger).undo()
 
     @property
     def _name(self) -> TableName:
@@ -239,14 +243,14 @@ class HBaseTarget:
 
     def _read_back(self, table: TableName, ledger: Ledger, manifest: Manifest) -> dict[str, Any]:
         layout = Layout.from_json(manifest.layout)
-        return read_back(self.cluster, table, layout, ledger.loaded_samples(), self._job.read_back)
+        return read_back(self.cluster, table, layout, ledger.loaded_samples())
 
 
-def _sample_rows(folder: str, found: Survey, regions: int) -> list[bytes]:
+def _sample_rows(found: Survey, regions: int) -> list[bytes]:
     """Keys from the files' indexes, each standing for about the same number of bytes."""
     total = sum(file.size for file in found.files)
     rows = []
     for file in found.files if regions > 1 else ():
         parts = -(-_SAMPLED_ROWS_PER_REGION * regions * file.size // total)
-        rows += [file.first_key, *hfile.split_rows(join(absolute(folder), file.path), parts)]
+        rows += [file.first_key, *hfile.split_rows(join(found.folder, file.path), parts)]
     return sorted(rows)

@@ -80,7 +80,7 @@ class HBase(Settings):
         description="How much of each file to check before loading. Default: another tool's files in full, "
         "and the checksums of our own unless they were just checked.",
     )
-    move: bool = Field(False, description="Let commit take the files out of their folder.")
+    recut: bool = Field(True, description="Cut a file that spans regions into pieces, instead of stopping.")
     max_store_files: int | None = Field(
         None, ge=2, description="The most files to leave in a store. Default: one less than stalls writes."
     )

@@ -91,8 +91,8 @@ def check_widths(cluster: Cluster, table: TableName, columns: Sequence[ColumnFac
         column = by_name.get((cell.family, cell.qualifier))
         if column and cell.value and len(cell.value) != column.width:
             raise InputError(
-                f"the column {column.name!r} would get {column.width}-byte {column.encoding} values, but holds "
-                f"{len(cell.value)} bytes in the row {printable(cell.row)}; state its encoding with `as`, "
+                f"the column {column.name!r} would get {column.width}-byte {column.encoding} values, but "
+                f"holds {len(cell.value)} bytes in the row {printable(cell.row)}; state its encoding with `as`, "
                 "or pass --skip-checks width"
             )
     return Check("width", "fixed-width columns match a sample of the table")

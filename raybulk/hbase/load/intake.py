@@ -11,6 +11,7 @@ from raybulk.hbase import hfile
 from raybulk.hbase.load.cutting import cut, splits_within
 from raybulk.hbase.load.families import ZSTD_FORMS, Codecs
 from raybulk.hbase.load.ledger import Ledger, Samples, Staged
+from raybulk.hbase.load.read_back import READ_BACK_CELLS
 from raybulk.hbase.load.samples import take_samples
 from raybulk.hbase.load.staging import default_staging, make_private_folder, on_cluster
 from raybulk.hbase.load.threads import in_parallel
@@ -64,6 +65,9 @@ class Intake:
 
     def fit(self, splits: Sequence[bytes], files: Collection[Staged]) -> None:
         """Puts copies in the place of those of `files` that a server could not, or must not, take."""
+        for staged in () if self._job.recut else files:
+            if splits_within(staged.file, splits):
+                raise InputError(f"{staged.url} spans several regions, and recut is off")
         codecs = self._codec_changes(files)
         unfit = [
             staged
@@ -111,7 +115,7 @@ class Intake:
 
     def _sample(self, files: Sequence[Staged]) -> Samples:
         def sample_one(staged: Staged) -> Samples:
-            share = -(-self._job.read_back * staged.file.size // self._total_size)
+            share = -(-READ_BACK_CELLS * staged.file.size // self._total_size)
             return {staged.file.path: take_samples(staged.url, max(_FEWEST_SAMPLES, share))}
 
         return {path: samples for one in in_parallel(sample_one, files) for path, samples in one.items()}

@@ -115,14 +115,11 @@ class Loader:
             report["clean_up_failed"] = str(error)
         return report
 
-    def abandon(self) -> int:
-        """Returns how many files the servers have taken for good."""
-        ledger = self.ledger
+    def abandon(self) -> None:
         # The server deletes whatever is in a token's folder, so files that wait are first put back.
-        waiting = list(ledger.pending.values()) if ledger.tokens else []
-        fates = in_parallel(lambda staged: put_back(staged, ledger.tokens), waiting)
+        if tokens := self.ledger.tokens:
+            in_parallel(lambda staged: put_back(staged, tokens), self.ledger.pending.values())
         self._clean_up()
-        return len(ledger.loaded) + fates.count(None)
 
     def _clean_up(self) -> None:
         cluster, ledger = self._cluster, self.ledger
@@ -179,9 +176,9 @@ class Loader:
             failing_since = now
             if not any(call.files for call in calls) and now - started > full_seconds:
                 raise ClusterError(
-                    f"a store of the region {calls[0].region.encoded_name} has no room for more files without "
-                    f"stalling writes, and no compaction made any in {full_seconds:g} seconds; compact the "
-                    "table, or raise --max-store-files"
+                    f"a store of the region {calls[0].region.encoded_name} has no room for more files "
+                    f"without stalling writes, and no compaction made any in {full_seconds:g} seconds; "
+                    "compact the table, or raise --max-store-files"
                 )
 
     def _round(self, limits: dict[str, int]) -> list[_Call]:

@@ -17,15 +17,14 @@ from raybulk.hbase.rpc.errors import AccessDeniedError
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
 
+READ_BACK_CELLS = 64
 _CLOCK_SKEW_MS = 30_000  # the most that HBase allows among its own servers
 _THREADS = 4
 
 
-def read_back(
-    cluster: Cluster, name: TableName, layout: Layout, samples: Sequence[Sample], count: int
-) -> dict[str, Any]:
+def read_back(cluster: Cluster, name: TableName, layout: Layout, samples: Sequence[Sample]) -> dict[str, Any]:
     """Counts of each verdict. Raises ReadBackError for a miss that the load's user would not expect."""
-    count = min(count, len(samples))
+    count = min(READ_BACK_CELLS, len(samples))
     chosen = [samples[index * len(samples) // count] for index in range(count)]
     shares = [chosen[part * count // _THREADS : (part + 1) * count // _THREADS] for part in range(_THREADS)]
     table = cluster.describe(name)

@@ -47,7 +47,8 @@ def check_shrinkage(cluster: Cluster, table: TableName, side: TableName, max_shr
     if old_rows - new_rows > max_shrink * old_rows:
         raise InputError(
             f"{table} would shrink from {old_rows:,} rows to {new_rows:,}, by more than {max_shrink:.0%}; "
-            f"it is untouched, and the new rows are in {side} until the run is aborted. If that is meant, load again with a greater --max-shrink"
+            f"it is untouched, and the new rows are in {side} until the run is aborted. "
+            "If that is meant, load again with a greater --max-shrink"
         )
 
 
@@ -95,8 +96,8 @@ class Swap:
         url = replace(self._cluster.url, table=self._table, snapshot=self._old)
         return {"snapshot": self._old, "rollback": f"raybulk rollback {shlex.quote(str(url))}"}
 
-    def undo(self) -> bool:
-        """Brings the old table back. Returns True if it is too late: the new one has its name."""
+    def undo(self) -> None:
+        """Brings the old table back, unless the new one already has its name."""
         cluster, steps = self._cluster, self._ledger.steps
         exists = cluster.exists(self._table)
         is_replaced = exists and "swap-dropped" in steps and "swap-undone" not in steps
@@ -107,7 +108,6 @@ class Swap:
             else:
                 cluster.admin.clone_snapshot(self._old, self._table)
         self._drop_new()
-        return is_replaced
 
     def _save_old(self) -> None:
         # Disabled first, so that the snapshot misses no write.
