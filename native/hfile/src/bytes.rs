@@ -19,7 +19,7 @@ pub fn printable(bytes: &[u8]) -> String {
 }
 
 /// Like `printable`, but short enough for a message.
-pub(crate) fn abridged(bytes: &[u8]) -> String {
+pub fn abridged(bytes: &[u8]) -> String {
     const SHOWN: usize = 120;
     if bytes.len() > SHOWN { printable(&bytes[..SHOWN]) + "..." } else { printable(bytes) }
 }
@@ -39,9 +39,15 @@ pub(crate) fn common_prefix(left: &[u8], right: &[u8]) -> usize {
 
 /// `left.cmp(right)` without the call to memcmp, which costs more than comparing short keys does.
 #[inline(always)]
-pub(crate) fn compare(left: &[u8], right: &[u8]) -> Ordering {
+pub fn compare(left: &[u8], right: &[u8]) -> Ordering {
     let shared = common_prefix(left, right);
     left.get(shared).cmp(&right.get(shared))
+}
+
+/// `left == right`, likewise.
+#[inline(always)]
+pub fn same(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len() && common_prefix(left, right) == left.len()
 }
 
 /// Seven bits a byte, low bits first.

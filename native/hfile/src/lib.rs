@@ -1,4 +1,4 @@
-//! HBase's file format, HFile version 3. docs/hfile-format.md maps a whole file.
+//! HBase's file format, HFile version 3. docs/hfiles.md maps a whole file.
 
 mod block;
 mod bloom;
@@ -17,10 +17,11 @@ mod layout;
 mod options;
 mod reader;
 mod source;
+mod tag;
 mod trailer;
 mod writer;
 
-pub use bytes::printable;
+pub use bytes::{abridged, compare, printable, same};
 pub use cell::{Cell, KeyValue, Kind, MAX_CELL_SIZE, MAX_ROW_LENGTH, MAX_TAGS_LENGTH};
 pub use cell_block::{cell_block, put_in_cell_block};
 pub use cursor::Cursor;
@@ -29,4 +30,5 @@ pub use error::{Error, Result};
 pub use options::{Bloom, Compression, Encoding, Options};
 pub use reader::{Metadata, Reader, is_hfile};
 pub use source::Source;
+pub use tag::{Tag, tags};
 pub use writer::Writer;
