@@ -1,0 +1,1 @@
+"""Tables, snapshots and folders of HFiles as Arrow data."""

@@ -1,0 +1,36 @@
+"""Work on each part of a table, spread over Ray."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from raybulk import storage
+from raybulk.errors import RaybulkError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def task_bytes(total: int) -> int:
+    """Enough tasks to share a small table out, and none so long that a retry is costly."""
+    return min(max(total // 16, 32 << 20), 1 << 30)
+
+
+def in_tasks(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Results in order. Ray must be connected."""
+    import ray
+
+    task, configuration = ray.remote(_call), storage.configuration()
+    pending = [task.remote(function, item, configuration) for item in items]
+    try:
+        return list(ray.get(pending))
+    except ray.exceptions.RayTaskError as error:
+        for other in pending:
+            ray.cancel(other)
+        if isinstance(error.cause, RaybulkError):
+            raise error.cause from None
+        raise
+
+
+def _call(function: Callable[[T], R], item: T, configuration: Any) -> R:
+    storage.configure(configuration)
+    return function(item)
