@@ -220,7 +220,11 @@ impl IndexReader {
         for level in (1..self.levels).rev() {
             place = choose(&Self::child(blocks, place, level)?)?;
         }
-        Ok(place.offset)
+        // The count of levels comes from the trailer, which has no checksum.
+        match blocks.header(place.offset)?.kind {
+            BlockKind::Data | BlockKind::EncodedData => Ok(place.offset),
+            _ => Err(corrupt("the index does not lead to a data block")),
+        }
     }
 
     /// The key and place of every data block.

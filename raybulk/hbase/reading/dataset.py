@@ -1,4 +1,4 @@
-"""`raybulk.read_hbase`: a table as a Ray Dataset."""
+"""A table's splits as a Ray Dataset."""
 
 from __future__ import annotations
 
@@ -12,15 +12,13 @@ import ray.data
 from ray.data.block import BlockMetadata
 
 from raybulk import _native, storage
-from raybulk.hbase.reading.source import TableSplit, plan_table
-from raybulk.hbase.reading.tasks import in_tasks, task_bytes
+from raybulk.hbase.reading.source import TableSplit
+from raybulk.hbase.reading.tasks import in_tasks
 from raybulk.hbase.reading.typed import with_fields
-from raybulk.job.scanning import Scanning
 from raybulk.shuffle.session import connect
 
 
-def table_dataset(source: str, settings: Scanning) -> ray.data.Dataset:
-    splits = plan_table(source, settings, is_copy=False, split_bytes=task_bytes)
+def as_dataset(splits: Sequence[TableSplit]) -> ray.data.Dataset:
     connect()
     pivot = splits[0].pivot
     if pivot and pivot["family"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from raybulk import storage
@@ -11,13 +12,14 @@ from raybulk.hbase.model import ALL_VERSIONS, Family
 from raybulk.hbase.reading.scan import Part, Scan
 from raybulk.hbase.reading.snapshot import snapshot_names
 from raybulk.hbase.reading.stored import StoreFile, cut_into_parts, make_query
+from raybulk.hbase.survey import survey
 from raybulk.sources.listing import in_threads, list_files
+
+_REGION_FOLDER = re.compile(r"[0-9a-f]{32}|\.regioninfo|\.tabledesc")
 
 
 def plan_folder(url: str, scan: Scan, part_bytes: Callable[[int], int]) -> list[Part]:
-    urls = _list(url)
-    found = zip(urls, in_threads(hfile.metadata, urls), strict=True)
-    files = [StoreFile.of((url,), metadata) for url, metadata in found if metadata.cells]
+    files = [StoreFile.of((file,), found) for file, found in hfiles_in(url).items() if found.cells]
     names = {file.family.decode(errors="replace") for file in files}
     query = make_query(url, {name: Family(name, {"VERSIONS": str(ALL_VERSIONS)}) for name in names}, scan)
     files = [file for file in files if file.family in (scan.selection.columns or [file.family])]
@@ -25,19 +27,25 @@ def plan_folder(url: str, scan: Scan, part_bytes: Callable[[int], int]) -> list[
     return cut_into_parts(scan.rows, files, query, size) if scan.rows else []
 
 
-def _list(url: str) -> list[str]:
+def hfiles_in(url: str) -> dict[str, hfile.Metadata]:
+    """By URL. `url` is a file, a glob, a folder of files or a folder of families."""
     with hfile.naming(url):
         entry = storage.storage_for(url).stat(url)
         inside = storage.storage_for(url).list(url) if entry and entry.is_dir else []
-    if inside and (names := snapshot_names(url)):
-        raise InputError(f"{url} holds snapshots; add ?snapshot=NAME, with one of {', '.join(names[:20])}")
-    if any(child.name.startswith("_raybulk-") for child in inside):
-        raise InputError(f"{url} is a build that has not finished")
-    urls = [file.url for file in list_files([url])]
-    if not urls:
+    if any(child.is_dir for child in inside):
+        if names := snapshot_names(url):
+            raise InputError(f"{url} holds snapshots; add ?snapshot=NAME, one of {', '.join(names[:20])}")
+        if any(
+            _REGION_FOLDER.fullmatch(child.name) and (child.is_dir or "." in child.name) for child in inside
+        ):
+            # It may also hold files that compactions and splits have replaced.
+            raise InputError(f"{url} is HBase's own folder of a table or region; read a snapshot instead")
+        found = {
+            storage.join(url, path): metadata for path, metadata in survey(url, "trailer").metadata.items()
+        }
+    else:
+        urls = [file.url for file in list_files([url])]
+        found = dict(zip(urls, in_threads(hfile.metadata, urls), strict=True))
+    if not found:
         raise InputError(f"{url} holds no HFiles")
-    is_region = any(child.name == ".regioninfo" for child in inside)
-    if is_region or any(file.count("/") > url.count("/") + 2 for file in urls):
-        # Such folders also hold files that compactions and splits have replaced.
-        raise InputError(f"{url} is not a folder of FAMILY/FILE; to read a table's files, take a snapshot")
-    return urls
+    return found
