@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _CONFIG, _CACHE, _KEYTAB = "KRB5_CONFIG", "KRB5CCNAME", "KRB5_CLIENT_KTNAME"
 _REMEDY = f"run kinit, or name a keytab in {_KEYTAB}"
+_NO_CACHE = 0x96C73AC3  # KRB5_FCC_NOFILE
 _LONGEST_NAP_SECONDS = 600
 
 _renewal = threading.Lock()  # held for good once this process renews the ticket, or is known not to
@@ -43,10 +44,10 @@ class Login:
             principal = site.get("hbase.client.keytab.principal")
         if not keytab:
             return cls(None, None, os.environ.get(_CACHE) or None)
+        if principal and "/_HOST" in principal:
+            principal = for_host(principal, socket.getfqdn())
         # The library gets a new ticket whenever this one is half spent. The user's own cache is left alone.
-        return cls(
-            keytab, principal and for_host(principal, socket.getfqdn()), f"MEMORY:{keytab},{principal}"
-        )
+        return cls(keytab, principal, f"MEMORY:{keytab},{principal}")
 
     def name(self) -> str:
         return str(self.credentials().name)
@@ -83,8 +84,11 @@ class Login:
         host = socket.gethostname()
         if not self.keytab:
             return AuthenticationError(f"there is no Kerberos ticket on {host} ({cause(error)}): {_REMEDY}")
-        is_readable = os.access(self.keytab.removeprefix("FILE:"), os.R_OK)
-        why = cause(error) if is_readable else "it is missing or unreadable"
+        why = cause(error)
+        if not os.access(self.keytab.removeprefix("FILE:"), os.R_OK):
+            why = "it is missing or unreadable"
+        elif error.min_code == _NO_CACHE:  # all that the library says when it had nothing to fill ours from
+            why = f"it holds no key for {self.principal}" if self.principal else "it holds no key"
         return AuthenticationError(
             f"cannot log in to Kerberos on {host} with the keytab {self.keytab}: {why}"
         )

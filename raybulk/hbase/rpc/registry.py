@@ -50,7 +50,7 @@ class ZooKeeperRegistry:
         hosts = ",".join(map(str, self.quorum))
         # The session timeout is also what kazoo shares out among the hosts to connect.
         client = KazooClient(
-            hosts, timeout=CONNECT_SECONDS, connection_retry={"max_tries": 0}, logger=_SILENT
+            hosts, timeout=CONNECT_SECONDS, connection_retry={"max_tries": 1}, logger=_SILENT
         )
         try:
             client.start(CONNECT_SECONDS + 0.5)
