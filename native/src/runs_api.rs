@@ -38,7 +38,7 @@ impl Records {
     }
 
     fn sort(&mut self, py: Python<'_>) -> Sorted {
-        let block = std::mem::take(&mut self.0);
+        let block = self.0.take();
         // SAFETY: the records point into the block's heap buffer, which `Sorted` keeps unchanged.
         let records = unsafe { unbound(py.detach(|| runs::sorted(&block))) };
         Sorted { records, size: block.size(), tally: None, _block: block, _runs: Vec::new() }

@@ -111,6 +111,12 @@ impl Records {
         Self { bytes: Vec::with_capacity(capacity), count: 0, first_origin: u64::from(block) << 36 }
     }
 
+    /// Takes the records so far. Those pushed from now on have greater origins.
+    pub fn take(&mut self) -> Self {
+        let rest = Self { first_origin: self.first_origin + self.count as u64, ..Self::default() };
+        std::mem::replace(self, rest)
+    }
+
     #[inline]
     pub fn push(&mut self, key: &[u8], payload: &[u8]) {
         let Ok(()) = self.push_with(key, |bytes| {

@@ -1,0 +1,97 @@
+"""Keeps the number of live pieces, and how many a writer needs at once, bounded.
+
+A lane is a stretch of keys with a home node. It collects loose pieces, which overlap each other. When they
+are many or large, a task on its node merges them into chunks that do not overlap. Lanes only decide what is
+merged with what: writers find their pieces by first and last key, so poor edges cost time, never records.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import ray
+
+from raybulk.shuffle.budget import Budget
+from raybulk.shuffle.nodes import Node, near
+from raybulk.shuffle.pieces import Piece
+from raybulk.shuffle.sample import Spread
+from raybulk.shuffle.tasks import merge_runs
+
+_MOST_LOOSE = 256
+# Ray keeps objects under 100 KB in the driver's own memory, so few such pieces may wait.
+_MOST_SMALL_LOOSE = 32
+_SMALL = 2**18
+_UNEVEN = 3
+
+
+@dataclass
+class _Lane:
+    node: str
+    loose: list[Piece] = field(default_factory=list)
+    size: int = 0
+
+
+class Lanes:
+    def __init__(self, budget: Budget, nodes: Sequence[Node], row_start: Callable[[bytes], bytes]) -> None:
+        self._budget, self._row_start = budget, row_start
+        by_core = [node.id for node in nodes for _ in range(node.cores)]
+        self._lanes = [_Lane(by_core[lane * len(by_core) // budget.lanes]) for lane in range(budget.lanes)]
+        self._settled: list[Piece] = []
+        self.edges: list[bytes] | None = None
+        # By the reference of a merge's last result: those of its chunks.
+        self.merges: dict[ray.ObjectRef[Any], list[ray.ObjectRef[Any]]] = {}
+
+    def fit(self, spread: Spread) -> None:
+        """Sets the edges, or moves them if one lane has proved far too heavy."""
+        if self.edges is not None:
+            sizes = [spread.size(low, high) for low, high in zip([b"", *self.edges], [*self.edges, None], strict=True)]
+            if max(sizes) * len(sizes) <= _UNEVEN * spread.size():
+                return
+        if spread.size():
+            self.edges = [self._row_start(key) for key in spread.quantiles(len(self._lanes))]
+            loose = [piece for lane in self._lanes for piece in lane.loose]
+            self._lanes = [_Lane(lane.node) for lane in self._lanes]
+            for piece in loose:
+                self.add(piece)
+
+    def node_at(self, key: bytes) -> str:
+        return self._lane_at(key).node
+
+    def node_edges(self) -> list[bytes]:
+        neighbours = zip(self.edges or (), pairwise(self._lanes), strict=False)
+        return [edge for edge, (before, after) in neighbours if before.node != after.node]
+
+    def _lane_at(self, key: bytes) -> _Lane:
+        return self._lanes[bisect_right(self.edges or (), key)]
+
+    def add(self, piece: Piece) -> None:
+        lane = self._lane_at(piece.contents.first_key)
+        lane.loose.append(piece)
+        lane.size += piece.contents.size
+        most = _MOST_SMALL_LOOSE if lane.size < _SMALL * len(lane.loose) else _MOST_LOOSE
+        if self.edges is not None and (len(lane.loose) >= most or lane.size >= self._budget.merge):
+            self._merge(lane)
+
+    def _merge(self, lane: _Lane) -> None:
+        count = max(1, lane.size // self._budget.chunk)
+        task = merge_runs.options(num_returns=count + 1, scheduling_strategy=near(lane.node))
+        digests = [piece.contents.digest for piece in lane.loose]
+        *chunks, contents = task.remote(count, digests, *(piece.ref for piece in lane.loose))
+        self.merges[contents] = chunks
+        lane.loose, lane.size = [], 0
+
+    def finish_merge(self, done: ray.ObjectRef[Any]) -> None:
+        chunks = [Piece(*chunk) for chunk in zip(self.merges.pop(done), ray.get(done), strict=True)]
+        if len(chunks) == 1 and chunks[0].contents.size < self._budget.chunk // 4:
+            self.add(chunks[0])
+        else:
+            self._settled += [chunk for chunk in chunks if chunk.contents.records]
+
+    def take_pieces(self) -> list[Piece]:
+        pieces = self._settled + [piece for lane in self._lanes for piece in lane.loose]
+        self._settled, self._lanes = [], [_Lane(lane.node) for lane in self._lanes]
+        return pieces

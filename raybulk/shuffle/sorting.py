@@ -1,0 +1,128 @@
+"""The driver's side of the sort: hands out blocks, and gathers their pieces, counts and samples."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import ray
+
+from raybulk.shuffle.budget import Budget
+from raybulk.shuffle.lanes import Lanes
+from raybulk.shuffle.nodes import Node
+from raybulk.shuffle.pieces import Piece, RecomputedError
+from raybulk.shuffle.sample import Spread
+from raybulk.shuffle.tasks import Flush, Stage, sort_block
+from raybulk.sources.base import Split
+from raybulk.target import Facts
+
+_SPLITS_PER_BLOCK = 64
+
+
+@dataclass
+class _Task:
+    size: int
+    received: list[ray.ObjectRef[Any]] = field(default_factory=list)
+    digest: int = 0
+
+
+def _blocks(splits: Iterable[Split], size: int) -> Iterator[list[Split]]:
+    block: list[Split] = []
+    filled = 0
+    for split in splits:
+        if block and (filled + split.size > size * 5 // 4 or len(block) == _SPLITS_PER_BLOCK):
+            yield block
+            block, filled = [], 0
+        block.append(split)
+        filled += split.size
+    if block:
+        yield block
+
+
+def _numbered_blocks(splits: Iterable[Split], size: int) -> Iterator[tuple[int, list[Split]]]:
+    """Where all are known, in bit-reversed order, so that even sorted input gives a fair early sample."""
+    numbered = enumerate(_blocks(splits, size))
+    if isinstance(splits, Sequence):
+        return iter(sorted(numbered, key=lambda block: f"{block[0]:032b}"[::-1]))
+    return numbered
+
+
+class Sort:
+    """After `run`, the lanes hold every record."""
+
+    def __init__(self, stage: Stage, budget: Budget, nodes: Sequence[Node]) -> None:
+        self.stage, self.budget = stage, budget
+        self.lanes = Lanes(budget, nodes, stage.format.row_start)
+        self.counts: Counter[str] = Counter()
+        self.facts: Facts = None
+        self.records = self.digest = 0
+        self._sample: list[tuple[bytes, int]] = []
+        self._flushes, self._next_fit = 0, budget.cores
+
+    def spread(self) -> Spread:
+        return Spread(self._sample)
+
+    def run(self, splits: Iterable[Split], on_flush: Callable[[Flush], None], advance: Callable[[int], None]) -> None:
+        blocks = _numbered_blocks(splits, self.budget.block)
+        tasks: dict[Any, _Task] = {}
+        try:
+            while True:
+                # Until there are edges, blocks are cut at their own quantiles, which fit the lanes less well.
+                most = self.budget.cores * (1 if self.lanes.edges is None else 2)
+                while len(tasks) + len(self.lanes.merges) < most and (block := next(blocks, None)):
+                    tasks[self._submit(*block)] = _Task(sum(split.size for split in block[1]))
+                if not tasks and not self.lanes.merges:
+                    break
+                [ready], _ = ray.wait([*self.lanes.merges, *tasks], fetch_local=False)
+                if ready not in tasks:
+                    self.lanes.finish_merge(ready)
+                elif flush := self._receive(ready, tasks[ready]):
+                    on_flush(flush)
+                    if flush.is_last:
+                        advance(tasks.pop(ready).size)
+        except BaseException:
+            for unfinished in [*tasks, *self.lanes.merges]:
+                ray.cancel(unfinished)
+            raise
+        if self.lanes.edges is None:
+            self.lanes.fit(self.spread())
+            while self.lanes.merges:
+                self.lanes.finish_merge(next(iter(self.lanes.merges)))
+
+    def _submit(self, number: int, splits: list[Split]) -> Any:
+        near = [ref for split in splits for ref in getattr(split, "objects", ())]
+        return sort_block.remote(self.stage, self.budget, number, splits, self.lanes.edges, *near)
+
+    def _receive(self, generator: Any, task: _Task) -> Flush | None:
+        ref = next(generator, None)
+        if ref is None:
+            ray.get(generator.completed())  # raises the task's failure
+            ray.get(task.received[-1:])
+            raise RecomputedError("a block that was read again ended sooner")
+        task.received.append(ref)
+        if len(task.received) <= self.budget.lanes:
+            return None
+        (*runs, _), task.received = task.received, []
+        flush: Flush = ray.get(ref)
+        if flush.after_digest != task.digest:
+            raise RecomputedError("a block that was read again gave other rows")
+        task.digest = flush.digest
+        self._take(flush, runs)
+        return flush
+
+    def _take(self, flush: Flush, runs: list[ray.ObjectRef[Any]]) -> None:
+        self.counts.update(flush.counts)
+        if flush.facts is not None:
+            self.facts = flush.facts if self.facts is None else self.stage.format.merge_facts(self.facts, flush.facts)
+        self._sample += ((key, flush.sample_weight) for key in flush.sample)
+        self._flushes += 1
+        if self._flushes == self._next_fit:
+            self._next_fit *= 2
+            self.lanes.fit(self.spread())
+        for ref, contents in zip(runs, flush.contents, strict=True):
+            if contents.records:
+                self.records += contents.records
+                self.digest = (self.digest + contents.digest) % 2**64
+                self.lanes.add(Piece(ref, contents))

@@ -1,0 +1,117 @@
+"""The shuffle's Ray tasks. Every worker imports this module, so it imports little."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import ray
+
+from raybulk._native import Records, Sorted
+from raybulk.shuffle.budget import Budget
+from raybulk.shuffle.pieces import Contents, check_execution, for_object_store
+from raybulk.shuffle.worker import WorkerSettings
+
+if TYPE_CHECKING:
+    from raybulk.sources.base import Batch, Rejects, Split
+    from raybulk.target import Facts, Format
+
+Hook = Callable[["Batch", str], Iterator["Batch"]]
+
+_REJECTS_PER_FLUSH = 50_000
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What every task of one shuffle does with its splits."""
+
+    format: Format
+    hook: Hook | None
+    max_rejects: float
+    worker: WorkerSettings
+
+
+@dataclass
+class Flush:
+    """What a task tells the driver each time that it has sent a piece to every lane."""
+
+    after_digest: int  # of the task's earlier flushes, which shows that one execution made them all
+    counts: Counter[str] = field(default_factory=Counter)
+    rejects: list[Rejects] = field(default_factory=list)
+    contents: list[Contents] = field(default_factory=list)
+    sample: list[bytes] = field(default_factory=list)
+    sample_weight: int = 0
+    facts: Facts = None
+    is_last: bool = False
+
+    @property
+    def digest(self) -> int:
+        return hash((self.after_digest, self.counts["rows_rejected"], *(run.digest for run in self.contents)))
+
+    def reject(self, rejects: Rejects) -> None:
+        self.rejects.append(rejects)
+        self.counts["rows_rejected"] += len(rejects)
+
+
+def _batches(stage: Stage, splits: Sequence[Split], current: Callable[[], Flush]) -> Iterator[tuple[Batch, str]]:
+    for split in splits:
+        for batch in split.read():
+            current().counts["rows_read"] += batch.data.num_rows + batch.unparsed
+            if stage.hook is None:
+                yield batch, split.name
+                continue
+            if batch.unparsed:
+                current().reject(batch.rejects([]))
+            current().counts["hook_rows_in"] += batch.data.num_rows
+            for made in stage.hook(batch, split.name):
+                current().counts["hook_rows_out"] += made.data.num_rows
+                yield made, split.name
+
+
+@ray.remote(num_cpus=1, max_retries=5)
+def sort_block(
+    stage: Stage, budget: Budget, block: int, splits: Sequence[Split], edges: Sequence[bytes] | None, *_near: Any
+) -> Iterator[Any]:
+    """Yields `budget.lanes` runs and then a Flush, once or more. `_near` are objects that the splits read."""
+    stage.worker.apply()
+    records, mapper, flush = Records(block, budget.flush), stage.format.mapper(), Flush(after_digest=0)
+    rejected = 0
+
+    def send() -> Iterator[Any]:
+        if len(records):
+            flush.facts = mapper.facts()
+            flush.sample_weight = max(1, records.size // budget.samples)
+            phase = random.Random(block).randrange(flush.sample_weight)
+            flush.sample = records.sample(flush.sample_weight, phase)
+        flush.counts.update(mapper.counts())
+        ordered = records.sort()
+        runs = ordered.cut_evenly(budget.lanes) if edges is None else ordered.cut_at(edges)
+        del ordered
+        flush.contents = [Contents.of(run) for run in runs]
+        while runs:
+            yield for_object_store(runs.pop(0))
+        yield flush
+
+    for batch, origin in _batches(stage, splits, lambda: flush):
+        faults = mapper.add(batch.data, origin, records) if batch.data.num_rows else []
+        if faults or batch.unparsed:
+            flush.reject(batch.rejects(faults))
+        if rejected + flush.counts["rows_rejected"] > stage.max_rejects:
+            break
+        if records.size >= budget.flush or flush.counts["rows_rejected"] >= _REJECTS_PER_FLUSH:
+            yield from send()
+            rejected += flush.counts["rows_rejected"]
+            mapper, flush = stage.format.mapper(), Flush(after_digest=flush.digest)
+    flush.is_last = True
+    yield from send()
+
+
+@ray.remote(num_cpus=1, max_retries=5)
+def merge_runs(count: int, digests: Sequence[int], *buffers: Any) -> list[Any]:
+    """Returns `count` runs that do not overlap, and then their Contents."""
+    check_execution(buffers, digests)
+    runs = Sorted.merge(buffers).cut_evenly(count)
+    return [*map(for_object_store, runs), [Contents.of(run) for run in runs]]
