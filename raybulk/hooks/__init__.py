@@ -1,0 +1,1 @@
+"""The user's map and reduce functions, and the batches that they take and give."""
