@@ -77,6 +77,18 @@ class Format(Protocol):
     def row_start(self, key: bytes) -> bytes:
         """The least sort key of the row that `key` belongs to. Files are cut only at such keys."""
 
+    @property
+    def needs_order(self) -> bool:
+        """Whether the result depends on the order of the input."""
+
+    def show_key(self, key: bytes) -> str: ...
+
+    def preview(self, records: Sorted, facts: Facts, limit: int) -> list[dict[str, Any]]:
+        """The first cells, as JSON."""
+
+    def pinned(self, facts: Facts) -> dict[str, Any]:
+        """Settings that state every encoding which the data decided."""
+
 
 class RangeWriter(Protocol):
     """Writes one range of keys to a local folder."""
@@ -146,3 +158,9 @@ class Target(Protocol):
 
     def read_back(self, run: RunFolder, manifest: Manifest) -> dict[str, Any]:
         """Compares a sample with the table, and returns entries for the report, or raises ReadBackError."""
+
+    def survey(self, folder: str) -> list[DataFile]:
+        """The files that any tool left in a folder. Called before `plan`; raises if one is not valid."""
+
+    def abort(self, run: RunFolder, manifest: Manifest | None) -> None:
+        """Removes what an unfinished commit left with the servers."""

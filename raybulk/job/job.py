@@ -24,7 +24,8 @@ _MAX_JOB_FILE = 2**24
 class Job(HBase, Reading, Cells, Running):
     def stated(self) -> dict[str, Any]:
         """The settings that were given, as JSON that `make_job` takes."""
-        return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        stated = self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        return {name: value for name, value in stated.items() if value is not None}
 
 
 def make_job(config: str | Path | None = None, /, **settings: Any) -> Job:

@@ -43,6 +43,7 @@ class Running(Settings):
     mode: Literal["files", "direct"] = Field(
         "files", description="Bulk load files, or send writes; a direct load that fails leaves a part written."
     )
+    rate_limit: float | None = Field(None, gt=0, description="The most rows a second, in direct mode.")
     move: bool = Field(False, description="Let `commit` move the files into the table instead of copying them.")
     dry_run: bool = Field(False, description="Check and preview the job, and write nothing.")
     max_errors: int | str = Field(

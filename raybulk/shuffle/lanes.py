@@ -58,6 +58,9 @@ class Lanes:
             for piece in loose:
                 self.add(piece)
 
+    def objects(self) -> int:
+        return len(self._settled) + sum(len(lane.loose) for lane in self._lanes)
+
     def node_at(self, key: bytes) -> str:
         return self._lane_at(key).node
 

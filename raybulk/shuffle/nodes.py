@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -46,14 +45,14 @@ def working_nodes(max_cores: int | None = None) -> list[Node]:
     return [replace(node, cores=max(1, node.cores * max_cores // cores)) for node in nodes[:max_cores]]
 
 
-def check_nodes(nodes: Sequence[Node], files: Sequence[Entry], modules: Sequence[str], marker: str) -> list[Node]:
-    """Raises unless every node has this raybulk, the modules and the local files.
+def check_nodes(nodes: Sequence[Node], files: Sequence[Entry], marker: str) -> list[Node]:
+    """Raises unless every node has this raybulk and the local files.
 
     Returns the nodes that see the file `marker`, which are all if it is not local.
     """
 
     # Nested, so that it is pickled whole and runs where raybulk is missing.
-    def probe(paths: Sequence[str], modules: Sequence[str]) -> dict[str, Any]:
+    def probe(paths: Sequence[str]) -> dict[str, Any]:
         import hashlib
         from importlib.util import find_spec
         from pathlib import Path
@@ -63,7 +62,6 @@ def check_nodes(nodes: Sequence[Node], files: Sequence[Entry], modules: Sequence
         return {
             "code": sources and hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest(),
             "sizes": {path: Path(path).stat().st_size for path in paths if Path(path).exists()},
-            "missing": [name for name in modules if not find_spec(name.partition(".")[0])],
         }
 
     if [node.id for node in nodes] == [own_node()]:
@@ -71,16 +69,13 @@ def check_nodes(nodes: Sequence[Node], files: Sequence[Entry], modules: Sequence
     local = [file for file in files if is_local(file.url)]
     local = local[:: len(local) // _FILES_PROBED + 1]
     paths = [file.url for file in local] + [marker] * is_local(marker)
-    modules = [name for name in modules if name in sys.modules and name != "__main__"]
     task = ray.remote(num_cpus=0)(probe)
-    pending = [task.options(scheduling_strategy=near(node.id)).remote(paths, modules) for node in nodes]
-    own_code, answers = probe([], [])["code"], ray.get(pending)
+    pending = [task.options(scheduling_strategy=near(node.id)).remote(paths) for node in nodes]
+    own_code, answers = probe([])["code"], ray.get(pending)
     for node, answer in zip(nodes, answers, strict=True):
         if answer["code"] != own_code:
             has = "a different" if answer["code"] else "no"
             raise ClusterError(f"node {node.name} has {has} raybulk; {SHIPPING_ADVICE}")
-        for module in answer["missing"]:
-            raise ClusterError(f"node {node.name} cannot import {module}; ship it in the runtime environment")
         for file in local:
             if answer["sizes"].get(file.url) != file.size:
                 raise InputError(f"node {node.name} cannot see {file.url}; put it on HDFS, S3 or a shared disk")

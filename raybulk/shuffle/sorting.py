@@ -28,6 +28,15 @@ class _Task:
     digest: int = 0
 
 
+@dataclass
+class Shape:
+    """How much a sort asked of Ray."""
+
+    blocks: int = 0
+    bytes: int = 0
+    most_objects: int = 0  # alive at one time
+
+
 def _blocks(splits: Iterable[Split], size: int) -> Iterator[list[Split]]:
     block: list[Split] = []
     filled = 0
@@ -58,6 +67,7 @@ class Sort:
         self.counts: Counter[str] = Counter()
         self.facts: Facts = None
         self.records = self.digest = 0
+        self.shape = Shape()
         self._sample: list[tuple[bytes, int]] = []
         self._flushes, self._next_fit = 0, budget.cores
 
@@ -92,6 +102,7 @@ class Sort:
                 self.lanes.finish_merge(next(iter(self.lanes.merges)))
 
     def _submit(self, number: int, splits: list[Split]) -> Any:
+        self.shape.blocks += 1
         near = [ref for split in splits for ref in getattr(split, "objects", ())]
         return sort_block.remote(self.stage, self.budget, number, splits, self.lanes.edges, *near)
 
@@ -125,4 +136,6 @@ class Sort:
             if contents.records:
                 self.records += contents.records
                 self.digest = (self.digest + contents.digest) % 2**64
+                self.shape.bytes += contents.size
                 self.lanes.add(Piece(ref, contents))
+        self.shape.most_objects = max(self.shape.most_objects, self.lanes.objects())

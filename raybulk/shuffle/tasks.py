@@ -60,14 +60,14 @@ def _batches(stage: Stage, splits: Sequence[Split], current: Callable[[], Flush]
     for split in splits:
         for batch in split.read():
             current().counts["rows_read"] += batch.data.num_rows + batch.unparsed
+            current().counts["rows_unparsed"] += batch.unparsed
             if stage.hook is None:
                 yield batch, split.name
                 continue
             if batch.unparsed:
                 current().reject(batch.rejects([]))
-            current().counts["hook_rows_in"] += batch.data.num_rows
             for made in stage.hook(batch, split.name):
-                current().counts["hook_rows_out"] += made.data.num_rows
+                current().counts["rows_from_map"] += made.data.num_rows
                 yield made, split.name
 
 

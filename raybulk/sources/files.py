@@ -46,6 +46,7 @@ class FileInput:
     # Whether batches have only the fields that their rows happen to use. A field that a row lacks is then
     # null in one batch and absent from another, so nulls must not stand for anything.
     open_ended: bool
+    resplit: Callable[[int], list[Split]]  # the same rows, in splits of another size
 
 
 def plan_files(
@@ -68,8 +69,11 @@ def plan_files(
     check_json_fields(json_files)
     size = max(1, split_bytes(sum(file.size for file in probed)))
     spellings = Spellings(request.named)
-    splits = [split for file in probed for split in file.splits(size, spellings)]
-    return FileInput(splits, files, open_ended=bool(json_files) and others)
+
+    def split(size: int) -> list[Split]:
+        return [split for file in probed for split in file.splits(size, spellings)]
+
+    return FileInput(split(size), files, open_ended=bool(json_files) and others, resplit=split)
 
 
 def _probe(file: Entry, request: Request) -> ProbedFile | None:

@@ -16,38 +16,42 @@ if TYPE_CHECKING:
     from raybulk.sources.base import Split
     from raybulk.storage import Entry
 
-SplitBytes = Callable[[int | None], int]
-
 
 @dataclass(frozen=True)
 class Input:
-    # Called once Ray is up, with the wanted size of a split for an input of a given size.
-    splits: Callable[[SplitBytes], Iterable[Split]]
+    splits: Callable[[int], Iterable[Split]]  # takes the wanted size of a split
     size: int | None = None
     files: Sequence[Entry] = ()
     has_order: bool = True
     open_ended: bool = False  # see `FileInput`
+    needs_ray: bool = False  # whether even a look at its splits does
     checksum: Callable[[], int | None] = lambda: None
 
 
-def plan_input(job: Job, data: Any, named: Sequence[str], *, others: bool, split_bytes: SplitBytes) -> Input:
+def plan_input(job: Job, data: Any, named: Sequence[str], *, others: bool) -> Input:
     """`data` is None when `job.sources` name the input."""
     if is_dataset(data):
         has_order = bool(data.context.execution_options.preserve_order)
-        return Input(lambda _: dataset_splits(data, named, others), has_order=has_order)
+        return Input(lambda _: dataset_splits(data, named, others), has_order=has_order, needs_ray=True)
     if data is not None:
         arrow = ArrowInput(data, named, others)
-        return Input(lambda wanted: arrow.splits(wanted(arrow.size)), arrow.size, checksum=arrow.checksum)
+        return Input(arrow.splits, arrow.size, needs_ray=True, checksum=arrow.checksum)
     if not job.sources:
         raise UsageError("no source is given")
-    found = plan_files(job.sources, job, named, others=others, split_bytes=split_bytes)
+    found = plan_files(job.sources, job, named, others=others, split_bytes=lambda total: total)
     size = sum(split.size for split in found.splits)
-    return Input(lambda _: found.splits, size, found.files, open_ended=found.open_ended)
+    return Input(found.resplit, size, found.files, open_ended=found.open_ended)
 
 
-def fingerprints(files: Iterable[Entry]) -> dict[str, list[int]]:
-    return {file.url: [file.size, file.modified_ns] for file in files}
+def fingerprints(source: Input, *, in_full: bool = True) -> dict[str, list[int]]:
+    """What shows that an input has changed. Data in memory has to be read for it, so only `in_full`."""
+    checksum = source.checksum() if in_full else None
+    in_memory = {} if checksum is None else {"the data": [checksum]}
+    return {file.url: [file.size, file.modified_ns] for file in source.files} | in_memory
 
 
-def current_fingerprints(job: Job) -> dict[str, list[int]]:
-    return fingerprints(list_files(job.sources))
+def current_fingerprints(job: Job, data: Any) -> dict[str, list[int]]:
+    """Without the checks of a plan."""
+    if data is None:
+        return fingerprints(Input(lambda _: (), files=list_files(job.sources)))
+    return fingerprints(plan_input(job, data, (), others=True))
