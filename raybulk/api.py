@@ -8,9 +8,10 @@ from typing import Any
 
 from raybulk.errors import UsageError
 from raybulk.job.job import Job, make_job
+from raybulk.job.running import FREE_SETTINGS
 from raybulk.run.folder import RunFolder
 from raybulk.run.lifecycle import Run
-from raybulk.run.plan import FREE_SETTINGS, Command, RunPlan
+from raybulk.run.plan import Command, RunPlan
 from raybulk.run.report import Report
 from raybulk.storage import absolute
 from raybulk.targets import target_for
@@ -23,7 +24,9 @@ def load(data: Any = None, to: Any = None, *, config: Place | None = None, **set
     return _run("load", data, config, {**settings, "to": to})
 
 
-def build(data: Any = None, output: Place | None = None, *, config: Place | None = None, **settings: Any) -> Report:
+def build(
+    data: Any = None, output: Place | None = None, *, config: Place | None = None, **settings: Any
+) -> Report:
     """Writes the files of a load to the folder `output`, for `commit` or another tool to load."""
     return _run("build", data, config, {**settings, "output": output})
 
@@ -69,7 +72,9 @@ def _settled(command: Command, job: Job, *, from_memory: bool) -> Job:
     if command == "commit" and len(job.sources) != 1:
         raise UsageError("commit takes one folder")
     places: dict[str, Any] = {
-        name: absolute(place) for name in ("output", "staging", "scratch", "run_dir") if (place := getattr(job, name))
+        name: absolute(place)
+        for name in ("output", "staging", "scratch", "run_dir")
+        if (place := getattr(job, name))
     }
     if command != "build" and job.output:  # one job file may serve both build and commit
         places["output"] = None

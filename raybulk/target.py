@@ -65,17 +65,21 @@ class Mapper(Protocol):
         """Such as `rows_without_cells` and `nulls`. The report sums them."""
 
 
-class Format(Protocol):
+class RecordFormat(Protocol):
+    """All that the sort needs."""
+
     def mapper(self) -> Mapper: ...
 
     def merge_facts(self, facts: Facts, more: Facts) -> Facts:
         """Raises InputError when the two disagree."""
 
-    def encodings(self, facts: Facts) -> dict[str, str]:
-        """Each column's encoding, for the report."""
-
     def row_start(self, key: bytes) -> bytes:
         """The least sort key of the row that `key` belongs to. Files are cut only at such keys."""
+
+
+class Format(RecordFormat, Protocol):
+    def encodings(self, facts: Facts) -> dict[str, str]:
+        """Each column's encoding, for the report."""
 
     @property
     def needs_order(self) -> bool:
@@ -107,7 +111,7 @@ class RangeWriter(Protocol):
 
 class WriterFactory(Protocol):
     def open(self, folder: str, name: str) -> RangeWriter:
-        """`name` is 24 hex digits, unique to this execution; file names are built on it."""
+        """`name` is 24 hex digits: six for the range's index, six for the number of ranges, the rest random."""
 
     def check(self, url: str) -> None:
         """Raises if a finished file's checksums do not hold."""

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-fn type_error(error: arrow_schema::ArrowError) -> PyErr {
+pub fn type_error(error: arrow_schema::ArrowError) -> PyErr {
     PyTypeError::new_err(error.to_string())
 }
 

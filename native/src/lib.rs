@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 
 mod arrow;
 mod buffer;
+mod groups_api;
 mod hfile_api;
 mod mapping_api;
 mod runs_api;
@@ -17,6 +18,7 @@ pyo3::import_exception!(raybulk.errors, InputError);
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<arrow::ArrowBatch>()?;
+    groups_api::register(module)?;
     hfile_api::register(module)?;
     mapping_api::register(module)?;
     runs_api::register(module)?;

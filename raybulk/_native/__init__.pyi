@@ -1,4 +1,5 @@
 from ._arrow import *
+from ._groups import *
 from ._hfile import *
 from ._mapping import *
 from ._runs import *

@@ -44,7 +44,9 @@ class Hook:
 
         if batch.data.num_rows:
             given = self.convert(pa.Table.from_batches([pa.record_batch(batch.data)]))
-            yield from self.batches(self.results(given, origin), f"the {self.role} hook's output for {origin}")
+            yield from self.batches(
+                self.results(given, origin), f"the {self.role} hook's output for {origin}"
+            )
 
     def convert(self, table: pa.Table) -> Any:
         if self.batch_format == "pandas":
@@ -74,4 +76,6 @@ class Hook:
         for table in as_tables(results, origin):
             for data in table.to_batches():
                 if data.num_rows:
-                    yield RecordBatch(select_fields(data, self.named, others=self.others, origin=origin), origin)
+                    yield RecordBatch(
+                        select_fields(data, self.named, others=self.others, origin=origin), origin
+                    )

@@ -64,7 +64,9 @@ def _explain(error: ErrorDetails) -> str:
     path = [str(step) for step in error["loc"] if "[" not in str(step) and step not in _UNION_MEMBERS]
     name = ".".join(path)
     if error["type"] == "extra_forbidden":
-        inside = Job.model_fields[path[0]].annotation if len(path) > 1 and path[0] in Job.model_fields else None
+        inside = (
+            Job.model_fields[path[0]].annotation if len(path) > 1 and path[0] in Job.model_fields else None
+        )
         known = [key for model in (list(nested_models(inside)) or [Job]) for key in setting_names(model)]
         return f"unknown setting {name!r}{did_you_mean(path[-1], known)}"
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)

@@ -13,6 +13,8 @@ from pydantic import BeforeValidator, ByteSize, Field, PlainSerializer, field_va
 from raybulk.hooks.loading import hook_name
 from raybulk.job.base import Settings
 
+# These change how a run goes, and not what it leaves in the table.
+FREE_SETTINGS = frozenset({"run_dir", "scratch", "workers", "memory", "progress", "read_back", "rate_limit"})
 _PERCENTAGE = re.compile(r"([0-9]+(\.[0-9]*)?|\.[0-9]+) ?%")
 
 
@@ -41,10 +43,13 @@ class Running(Settings):
     output: Place | None = Field(None, description="The new or empty folder that `build` writes to.")
     create: bool = Field(False, description="Make the table, pre-split from a sample, if there is none.")
     mode: Literal["files", "direct"] = Field(
-        "files", description="Bulk load files, or send writes; a direct load that fails leaves a part written."
+        "files",
+        description="Bulk load files, or send writes; a direct load that fails leaves a part written.",
     )
     rate_limit: float | None = Field(None, gt=0, description="The most rows a second, in direct mode.")
-    move: bool = Field(False, description="Let `commit` move the files into the table instead of copying them.")
+    move: bool = Field(
+        False, description="Let `commit` move the files into the table instead of copying them."
+    )
     dry_run: bool = Field(False, description="Check and preview the job, and write nothing.")
     max_errors: int | str = Field(
         0, description="How many bad rows may go to reject files: a count, or a percentage such as 0.1%."

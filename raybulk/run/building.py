@@ -29,7 +29,9 @@ _ATTEMPTS = 3
 
 
 class Builder:
-    def __init__(self, work: Work, plan: RunPlan, folder: RunFolder, staging: str, progress: Progress) -> None:
+    def __init__(
+        self, work: Work, plan: RunPlan, folder: RunFolder, staging: str, progress: Progress
+    ) -> None:
         self._work, self._plan, self._folder, self._progress = work, plan, folder, progress
         self._destination = Destination(staging, work.job.scratch, plan.run_id, plan.command == "load")
 
@@ -68,7 +70,9 @@ class Builder:
         }
         plan, layout = self._plan, work.target.layout()
         is_ours = bool(destination.folder)
-        return Manifest(plan.run_id, destination.folder, files, layout, plan.started_ms, dict(counts), is_ours, notes)
+        return Manifest(
+            plan.run_id, destination.folder, files, layout, plan.started_ms, dict(counts), is_ours, notes
+        )
 
     def _write(self, sort: Sort, writers: Writers, nodes: list[Node]) -> list[Written]:
         target, spread = self._work.target, sort.spread()
@@ -94,5 +98,7 @@ class Builder:
             written = writers.write(factory, ranges, advance)
         records, digest = sum(part.records for part in written), sum(part.digest for part in written) % 2**64
         if (records, digest) != (sort.records, sort.digest):
-            raise ClusterError(f"the writers' {records:,} records are not the {sort.records:,} that were sorted")
+            raise ClusterError(
+                f"the writers' {records:,} records are not the {sort.records:,} that were sorted"
+            )
         return written

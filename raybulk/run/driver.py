@@ -75,7 +75,13 @@ class Driver:
         self._actor.warm_up.remote(target)
 
     def finish(
-        self, folder: RunFolder, plan: RunPlan, target: Target, read_back: bool, progress: Progress, files: int
+        self,
+        folder: RunFolder,
+        plan: RunPlan,
+        target: Target,
+        read_back: bool,
+        progress: Progress,
+        files: int,
     ) -> dict[str, Any]:
         before, done = progress.seconds(), 0
         with explained_failures(), progress.phase("load", files) as advance:

@@ -37,7 +37,7 @@ def built_manifest(folder: str) -> Manifest | None:
     if any(name.startswith(_UNFINISHED) for name in names_in(folder)):
         raise InputError(f"{folder} holds an unfinished build; resume its run first")
     document = read_document(join(folder, BUILT_MANIFEST))
-    return document and replace(Manifest.from_json(document), folder=folder) or None
+    return (document and replace(Manifest.from_json(document), folder=folder)) or None
 
 
 def publish(manifest: Manifest, output: str) -> None:
@@ -69,13 +69,22 @@ def finish(
             return {**report, "already_done": True}
         manifest = folder.manifest()
         assert manifest
-        report = {"run_dir": folder.url, "timestamp_ms": manifest.timestamp_ms, **manifest.counts, **manifest.notes}
+        report = {
+            "run_dir": folder.url,
+            "timestamp_ms": manifest.timestamp_ms,
+            **manifest.counts,
+            **manifest.notes,
+        }
         if plan.command == "build":
             publish(manifest, plan.job["output"])
             report |= {"status": "built", "output": plan.job["output"]}
         else:
             with progress.phase("load", len(manifest.files)) as advance:
-                report |= {"status": "loaded", "to": plan.job["to"], **target.commit(folder, manifest, advance)}
+                report |= {
+                    "status": "loaded",
+                    "to": plan.job["to"],
+                    **target.commit(folder, manifest, advance),
+                }
             if read_back:
                 try:
                     with progress.timed("read_back"):

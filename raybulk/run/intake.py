@@ -58,7 +58,9 @@ class Intake:
     def _budget(self, total: int | None) -> Budget:
         return Budget(self._work.job.memory, sum(node.cores for node in self._nodes), len(self._nodes), total)
 
-    def _group(self, stage: Stage, budget: Budget, splits: Iterable[Split], progress: Progress) -> list[Split]:
+    def _group(
+        self, stage: Stage, budget: Budget, splits: Iterable[Split], progress: Progress
+    ) -> list[Split]:
         """A first sort, of whole rows by their group. Its ranges are the splits of the second."""
         from raybulk.hooks.grouping import GroupFormat, ReduceSplit
 
@@ -91,4 +93,6 @@ class Intake:
             if job.bad_rows_allowed():
                 self._rejects.add(rejects)
             if self._bad_rows > job.bad_rows_allowed():
-                raise too_many_bad_rows(job, self._bad_rows, self._first_bad_row, f", see {self._rejects_url}")
+                raise too_many_bad_rows(
+                    job, self._bad_rows, self._first_bad_row, f", see {self._rejects_url}"
+                )

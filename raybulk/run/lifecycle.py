@@ -42,7 +42,7 @@ class Run:
             if self.folder.read("aborted") is not None:
                 raise UsageError(f"the run in {self.folder.url} was aborted; use another run folder")
             self._plan = replace(self._stored, hook_folders=[*hook_folders, *self._stored.hook_folders])
-        elif strangers := [name for name in names_in(self.folder.url) if not name.startswith((".", "lock"))]:
+        elif strangers := [name for name in names_in(self.folder.url) if not name.startswith(".")]:
             raise UsageError(f"{self.folder.url} holds {strangers[0]} and no run; give a new or empty folder")
         self._target = make_target(job, self._plan.started_ms)
 
@@ -65,7 +65,11 @@ class Run:
                 else:
                     manifest, driver = self._build(data, stack)
             arguments = (self.folder, self._plan, self._target, read_back, progress)
-            entries = driver.finish(*arguments, len(manifest.files)) if driver else finish(*arguments, progress.seconds)
+            entries = (
+                driver.finish(*arguments, len(manifest.files))
+                if driver
+                else finish(*arguments, progress.seconds)
+            )
         if differs := entries.get("read_back_error"):
             raise ReadBackError(differs)
         return Report.from_dict(entries)
@@ -109,7 +113,9 @@ class Run:
         counts = {"files": len(files), "bytes_written": sum(file.size for file in files)}
         counts["cells_written"] = sum(file.cells for file in files)
         layout = self._target.layout()
-        manifest = Manifest(plan.run_id, source, files, layout, plan.started_ms, counts, False, {"checks": checks})
+        manifest = Manifest(
+            plan.run_id, source, files, layout, plan.started_ms, counts, False, {"checks": checks}
+        )
         with self._starting({}):
             self.folder.seal(manifest)
         return manifest
@@ -177,7 +183,7 @@ class Run:
                 is_touched = bool(self.folder.journal.entries())
             error.add_note(advice)
             if isinstance(error, KeyboardInterrupt | SystemExit):
-                error.table_is_touched = is_touched  # type: ignore[union-attr]
+                vars(error)["exit_code"] = (PartialLoadError if is_touched else RaybulkError).exit_code
             elif is_touched and not isinstance(error, PartialLoadError):
                 partial = PartialLoadError(f"the load may be incomplete: {error}")
                 partial.add_note(advice)

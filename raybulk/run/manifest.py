@@ -25,7 +25,9 @@ class Manifest:
         for file in self.files:
             if file.path not in by_path or by_path[file.path].cells not in (0, file.cells):
                 raise InputError(f"{self.folder}/{file.path} is missing or is not the file that was built")
-            by_path[file.path] = replace(by_path[file.path], rows=file.rows, cells=file.cells, digest=file.digest)
+            by_path[file.path] = replace(
+                by_path[file.path], rows=file.rows, cells=file.cells, digest=file.digest
+            )
         return list(by_path.values())
 
     def to_json(self) -> dict[str, Any]:

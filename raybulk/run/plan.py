@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from raybulk.errors import InputError, StorageError, UsageError
+from raybulk.job.running import FREE_SETTINGS
 from raybulk.run.documents import storage_errors
 from raybulk.run.folder import RunFolder
 from raybulk.storage import storage_for
@@ -19,9 +20,6 @@ if TYPE_CHECKING:
     from raybulk.job.job import Job
 
 Command = Literal["load", "build", "commit"]
-
-# These change how a run goes, and not what it leaves in the table.
-FREE_SETTINGS = frozenset({"run_dir", "scratch", "workers", "memory", "progress", "read_back", "rate_limit"})
 
 
 @dataclass(frozen=True)
@@ -50,13 +48,17 @@ class RunPlan:
         names = (stated.keys() | self.job.keys()) - FREE_SETTINGS
         changed = sorted(name for name in names if stated.get(name) != self.job.get(name))
         if command != self.command or changed:
-            what = f"other settings ({', '.join(changed)})" if command == self.command else f"`{self.command}`"
+            what = (
+                f"other settings ({', '.join(changed)})" if command == self.command else f"`{self.command}`"
+            )
             raise UsageError(f"{folder.url} holds a run with {what}; give this one another run folder")
 
     def require_same_input(self, inputs: Mapping[str, list[int]], folder: RunFolder) -> None:
         for name in sorted(inputs.keys() | self.inputs.keys()):
             if inputs.get(name) != self.inputs.get(name):
-                change = "is gone" if name not in inputs else "has changed" if name in self.inputs else "is new"
+                change = (
+                    "is gone" if name not in inputs else "has changed" if name in self.inputs else "is new"
+                )
                 raise InputError(f"{name} {change} since the run in {folder.url} began; start a new run")
 
 

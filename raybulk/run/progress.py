@@ -7,15 +7,18 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 Advance = Callable[[int], None]
+
+shown_by_default = ContextVar("shown_by_default", default=False)
 
 _LOG_SECONDS = 10
 
 
 class Progress:
     def __init__(self, shown: bool | None = None) -> None:
-        self._shown = sys.stderr.isatty() if shown is None else shown
+        self._shown = (shown_by_default.get() or sys.stderr.isatty()) if shown is None else shown
         self._started = time.monotonic()
         self._seconds: dict[str, float] = defaultdict(float)
 
@@ -47,7 +50,9 @@ def _bar(name: str, total: int | None) -> Iterator[Advance]:
     from rich.console import Console
 
     columns = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn())
-    with progress.Progress(f"{name:<10}", *columns, console=Console(stderr=True), refresh_per_second=4) as bar:
+    with progress.Progress(
+        f"{name:<10}", *columns, console=Console(stderr=True), refresh_per_second=4
+    ) as bar:
         task = bar.add_task(name, total=total or None)
         yield lambda done: bar.advance(task, done)
         bar.update(task, total=1, completed=1)

@@ -53,7 +53,9 @@ class Work:
 def too_many_bad_rows(job: Job, count: int, first: str | None, folder: str) -> InputError:
     if not job.bad_rows_allowed():
         return InputError(f"{first} (max_errors lets bad rows go to a reject file)")
-    return InputError(f"{count:,} bad rows exceed max_errors ({job.max_errors}){folder}; the first is {first}")
+    return InputError(
+        f"{count:,} bad rows exceed max_errors ({job.max_errors}){folder}; the first is {first}"
+    )
 
 
 def plan_work(job: Job, data: Any, target: Target, hook_folders: list[str]) -> Work:
@@ -64,7 +66,9 @@ def plan_work(job: Job, data: Any, target: Target, hook_folders: list[str]) -> W
     if job.reduce:
         if not reduce_by:
             raise UsageError("reduce needs reduce_by, the fields that group its records")
-        reduce = Hook("reduce", pack_hook(find_hook(job.reduce, hook_folders)), job.batch_format, named, others)
+        reduce = Hook(
+            "reduce", pack_hook(find_hook(job.reduce, hook_folders)), job.batch_format, named, others
+        )
         named, others = reduce_by, True
     elif job.reduce_by:
         raise UsageError("reduce_by needs a reduce hook")
@@ -77,7 +81,9 @@ def plan_work(job: Job, data: Any, target: Target, hook_folders: list[str]) -> W
             "this source has no order, so first and last need a field to order by, such as last:updated_at"
         )
     if source.open_ended and target.takes_other_fields and job.nulls != "skip" and not (reduce or map_hook):
-        raise UsageError(f"nulls = {job.nulls} on JSON needs every column named, as rows may leave fields out")
+        raise UsageError(
+            f"nulls = {job.nulls} on JSON needs every column named, as rows may leave fields out"
+        )
     work = Work(job, target, source, map_hook, reduce, reduce_by, {})
     work.note(target.plan())
     return work

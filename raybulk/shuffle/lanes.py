@@ -48,7 +48,10 @@ class Lanes:
     def fit(self, spread: Spread) -> None:
         """Sets the edges, or moves them if one lane has proved far too heavy."""
         if self.edges is not None:
-            sizes = [spread.size(low, high) for low, high in zip([b"", *self.edges], [*self.edges, None], strict=True)]
+            sizes = [
+                spread.size(low, high)
+                for low, high in zip([b"", *self.edges], [*self.edges, None], strict=True)
+            ]
             if max(sizes) * len(sizes) <= _UNEVEN * spread.size():
                 return
         if spread.size():

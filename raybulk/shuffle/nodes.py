@@ -78,6 +78,10 @@ def check_nodes(nodes: Sequence[Node], files: Sequence[Entry], marker: str) -> l
             raise ClusterError(f"node {node.name} has {has} raybulk; {SHIPPING_ADVICE}")
         for file in local:
             if answer["sizes"].get(file.url) != file.size:
-                raise InputError(f"node {node.name} cannot see {file.url}; put it on HDFS, S3 or a shared disk")
+                raise InputError(
+                    f"node {node.name} cannot see {file.url}; put it on HDFS, S3 or a shared disk"
+                )
     seen = [not is_local(marker) or marker in answer["sizes"] for answer in answers]
-    return [node for node, sees in zip(nodes, seen, strict=True) if sees] or [Node(own_node(), "this node", 1)]
+    return [node for node, sees in zip(nodes, seen, strict=True) if sees] or [
+        Node(own_node(), "this node", 1)
+    ]

@@ -81,4 +81,6 @@ class Range:
         missing = {index: self.pieces[index] for index in needed if index not in held}
         buffers = ray.get([piece.ref for piece in missing.values()])
         check_execution(buffers, [piece.contents.digest for piece in missing.values()])
-        return {index: held[index] for index in needed if index in held} | dict(zip(missing, buffers, strict=True))
+        return {index: held[index] for index in needed if index in held} | dict(
+            zip(missing, buffers, strict=True)
+        )

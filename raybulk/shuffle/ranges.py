@@ -44,7 +44,9 @@ def take_ranges(sort: Sort, spread: Spread, edges: Sequence[bytes]) -> list[Rang
     """Moves the pieces out of the lanes: each is freed once the ranges that hold it are dropped."""
     pieces: list[list[Piece]] = [[] for _ in range(len(edges) + 1)]
     for piece in sort.lanes.take_pieces():
-        first, last = (bisect_right(edges, key) for key in (piece.contents.first_key, piece.contents.last_key))
+        first, last = (
+            bisect_right(edges, key) for key in (piece.contents.first_key, piece.contents.last_key)
+        )
         for index in range(first, last + 1):
             pieces[index].append(piece)
     ranges = []

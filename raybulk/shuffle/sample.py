@@ -17,7 +17,9 @@ class Spread:
         self._before = list(accumulate((weight for _, weight in ordered), initial=0))
 
     def _span(self, low: bytes, high: bytes | None) -> tuple[int, int]:
-        return bisect_left(self._keys, low), len(self._keys) if high is None else bisect_left(self._keys, high)
+        return bisect_left(self._keys, low), len(self._keys) if high is None else bisect_left(
+            self._keys, high
+        )
 
     def size(self, low: bytes = b"", high: bytes | None = None) -> int:
         first, end = self._span(low, high)

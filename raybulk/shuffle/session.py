@@ -29,7 +29,9 @@ def connect() -> bool:
             ray.init(address, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError, ValueError) as error:
         cause = " ".join(str(error).split())
-        raise ClusterError(f"cannot {f'join Ray at {address}' if address else 'start Ray'}: {cause}") from error
+        raise ClusterError(
+            f"cannot {f'join Ray at {address}' if address else 'start Ray'}: {cause}"
+        ) from error
     return True
 
 

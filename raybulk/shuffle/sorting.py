@@ -74,7 +74,9 @@ class Sort:
     def spread(self) -> Spread:
         return Spread(self._sample)
 
-    def run(self, splits: Iterable[Split], on_flush: Callable[[Flush], None], advance: Callable[[int], None]) -> None:
+    def run(
+        self, splits: Iterable[Split], on_flush: Callable[[Flush], None], advance: Callable[[int], None]
+    ) -> None:
         blocks = _numbered_blocks(splits, self.budget.block)
         tasks: dict[Any, _Task] = {}
         try:
@@ -126,7 +128,9 @@ class Sort:
     def _take(self, flush: Flush, runs: list[ray.ObjectRef[Any]]) -> None:
         self.counts.update(flush.counts)
         if flush.facts is not None:
-            self.facts = flush.facts if self.facts is None else self.stage.format.merge_facts(self.facts, flush.facts)
+            self.facts = (
+                flush.facts if self.facts is None else self.stage.format.merge_facts(self.facts, flush.facts)
+            )
         self._sample += ((key, flush.sample_weight) for key in flush.sample)
         self._flushes += 1
         if self._flushes == self._next_fit:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +13,12 @@ import ray
 from raybulk._native import Records, Sorted
 from raybulk.shuffle.budget import Budget
 from raybulk.shuffle.pieces import Contents, check_execution, for_object_store
+from raybulk.shuffle.reading import MapHook, mapped_batches
 from raybulk.shuffle.worker import WorkerSettings
 
 if TYPE_CHECKING:
-    from raybulk.sources.base import Batch, Rejects, Split
-    from raybulk.target import Facts, Format
-
-Hook = Callable[["Batch", str], Iterator["Batch"]]
+    from raybulk.sources.base import Rejects, Split
+    from raybulk.target import Facts, RecordFormat
 
 _REJECTS_PER_FLUSH = 50_000
 
@@ -28,8 +27,8 @@ _REJECTS_PER_FLUSH = 50_000
 class Stage:
     """What every task of one shuffle does with its splits."""
 
-    format: Format
-    hook: Hook | None
+    format: RecordFormat
+    hook: MapHook | None
     max_rejects: float
     worker: WorkerSettings
 
@@ -56,28 +55,19 @@ class Flush:
         self.counts["rows_rejected"] += len(rejects)
 
 
-def _batches(stage: Stage, splits: Sequence[Split], current: Callable[[], Flush]) -> Iterator[tuple[Batch, str]]:
-    for split in splits:
-        for batch in split.read():
-            current().counts["rows_read"] += batch.data.num_rows + batch.unparsed
-            current().counts["rows_unparsed"] += batch.unparsed
-            if stage.hook is None:
-                yield batch, split.name
-                continue
-            if batch.unparsed:
-                current().reject(batch.rejects([]))
-            for made in stage.hook(batch, split.name):
-                current().counts["rows_from_map"] += made.data.num_rows
-                yield made, split.name
-
-
 @ray.remote(num_cpus=1, max_retries=5)
 def sort_block(
-    stage: Stage, budget: Budget, block: int, splits: Sequence[Split], edges: Sequence[bytes] | None, *_near: Any
+    stage: Stage,
+    budget: Budget,
+    block: int,
+    splits: Sequence[Split],
+    edges: Sequence[bytes] | None,
+    *_near: Any,
 ) -> Iterator[Any]:
     """Yields `budget.lanes` runs and then a Flush, once or more. `_near` are objects that the splits read."""
     stage.worker.apply()
     records, mapper, flush = Records(block, budget.flush), stage.format.mapper(), Flush(after_digest=0)
+    read: Counter[str] = Counter()
     rejected = 0
 
     def send() -> Iterator[Any]:
@@ -86,7 +76,8 @@ def sort_block(
             flush.sample_weight = max(1, records.size // budget.samples)
             phase = random.Random(block).randrange(flush.sample_weight)
             flush.sample = records.sample(flush.sample_weight, phase)
-        flush.counts.update(mapper.counts())
+        flush.counts.update({**read, **mapper.counts()})
+        read.clear()
         ordered = records.sort()
         runs = ordered.cut_evenly(budget.lanes) if edges is None else ordered.cut_at(edges)
         del ordered
@@ -95,7 +86,7 @@ def sort_block(
             yield for_object_store(runs.pop(0))
         yield flush
 
-    for batch, origin in _batches(stage, splits, lambda: flush):
+    for batch, origin in mapped_batches(splits, stage.hook, read, lambda rejects: flush.reject(rejects)):
         faults = mapper.add(batch.data, origin, records) if batch.data.num_rows else []
         if faults or batch.unparsed:
             flush.reject(batch.rejects(faults))

@@ -24,7 +24,9 @@ class WorkerSettings:
 
     def apply(self) -> None:
         if self.version != raybulk.__version__:
-            raise ClusterError(f"a worker has raybulk {raybulk.__version__}, not {self.version}; {SHIPPING_ADVICE}")
+            raise ClusterError(
+                f"a worker has raybulk {raybulk.__version__}, not {self.version}; {SHIPPING_ADVICE}"
+            )
         storage.configure(self.storage)
 
 
@@ -46,5 +48,7 @@ def explained_failures() -> Iterator[None]:
         if isinstance(cause, ObjectLostError):
             raise RecomputedError(f"Ray lost records and could not rebuild them: {lines[-1]}") from error
         if isinstance(cause, OutOfDiskError):
-            raise StorageError("the disk that Ray spills to is full; free it or move it (RAY_TMPDIR)") from error
+            raise StorageError(
+                "the disk that Ray spills to is full; free it or move it (RAY_TMPDIR)"
+            ) from error
         raise ClusterError(f"a Ray worker failed: {type(cause).__name__}: {lines[0]}") from error

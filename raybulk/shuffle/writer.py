@@ -36,7 +36,9 @@ class Destination:
     def scratch_folder(self) -> Path:
         """On the calling node. Beside a local destination by default, where a rename replaces the copy."""
         root = self.scratch or (self.folder if storage.is_local(self.folder) else None)
-        return Path(root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir(), f"_raybulk-{self.run_id}")
+        return Path(
+            root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir(), f"_raybulk-{self.run_id}"
+        )
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,9 @@ class Writer:
                 storage.storage_for(self._destination.folder).stat(self._destination.folder)
         return free
 
-    def write(self, factory: WriterFactory, keys: Range) -> Written:
+    def write(self, factory: WriterFactory, keys: Range, index: int, count: int) -> Written:
         self._worker.apply()
-        name = secrets.token_hex(12)
+        name = f"{index:06x}{count:06x}{secrets.token_hex(6)}"
         folder = self._scratch / name
         uploads: list[Future[DataFile]] = []
         records = digest = 0
@@ -112,8 +114,7 @@ class Writer:
                     Path(url).parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(folder / path, url)
                 else:
-                    storage.copy(str(folder / path), url, private=destination.private)
-                    (folder / path).unlink()
+                    _upload(folder / path, url, destination.private)
             staged = storage.storage_for(url).stat(url)
         if staged is None:
             raise StorageError(f"{url} vanished after it was written")
@@ -121,5 +122,16 @@ class Writer:
 
     @contextmanager
     def _scratch_errors(self) -> Iterator[None]:
-        with storage_errors(f"write to the scratch folder {self._scratch.parent} (the setting scratch moves it)"):
+        with storage_errors(
+            f"write to the scratch folder {self._scratch.parent} (the setting scratch moves it)"
+        ):
             yield
+
+
+def _upload(file: Path, url: str, private: bool) -> None:
+    try:
+        storage.copy(str(file), url, private=private)
+    except FileExistsError:  # left by an earlier execution of this range
+        storage.storage_for(url).delete(url)
+        storage.copy(str(file), url, private=private)
+    file.unlink()

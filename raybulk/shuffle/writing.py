@@ -34,7 +34,9 @@ class _Actor:
 class Writers:
     """Starts the actors at once, so that they are ready when the sort ends."""
 
-    def __init__(self, nodes: Sequence[Node], worker: WorkerSettings, destination: Destination, total: int) -> None:
+    def __init__(
+        self, nodes: Sequence[Node], worker: WorkerSettings, destination: Destination, total: int
+    ) -> None:
         self._actors = []
         for node in nodes:
             for first in range(0, node.cores, _CORES_PER_ACTOR):
@@ -54,7 +56,9 @@ class Writers:
             ready, self._prepared = ray.wait(self._prepared, num_returns=count, timeout=timeout)
             ray.get(ready)
 
-    def write(self, factory: WriterFactory, ranges: list[Range], advance: Callable[[int], None]) -> list[Written]:
+    def write(
+        self, factory: WriterFactory, ranges: list[Range], advance: Callable[[int], None]
+    ) -> list[Written]:
         """Empties `ranges`, so that pieces are freed as it goes."""
         self.check(wait=True)
         waiting: dict[str, list[Range]] = defaultdict(list)
@@ -62,6 +66,7 @@ class Writers:
         # Large ranges go first. The rest go in key order, as neighbours share pieces.
         for keys in sorted(reversed(ranges), key=lambda keys: keys.size * 2 > largest):
             waiting[keys.node].append(keys)
+        index_of = {keys.low: index for index, keys in enumerate(ranges)}
         ranges.clear()
         shared_factory = ray.put(factory)
         running: dict[ray.ObjectRef[Written], tuple[_Actor, int]] = {}
@@ -75,7 +80,9 @@ class Writers:
                         others = max(waiting.values(), key=len, default=[]) if depth == 1 else []
                         if not (queue := waiting[actor.node] or others):
                             break
-                        running[actor.handle.write.remote(shared_factory, queue[-1])] = actor, queue.pop().size
+                        place = index_of[queue[-1].low], len(index_of)
+                        call = actor.handle.write.remote(shared_factory, queue[-1], *place)
+                        running[call] = actor, queue.pop().size
                         busy[actor] += 1
             if not running:
                 return written

@@ -82,7 +82,9 @@ class ObjectSplit:
             block = pa.ipc.open_stream(pa.py_buffer(block))
         for batch in arrow_batches(block, self.name):
             for part in _slices(batch, _BATCH_BYTES):
-                yield RecordBatch(select_fields(part, self.named, others=self.others, origin=self.name), self.name)
+                yield RecordBatch(
+                    select_fields(part, self.named, others=self.others, origin=self.name), self.name
+                )
 
 
 class ArrowInput:

@@ -1,0 +1,3 @@
+from raybulk.cli import main
+
+main()

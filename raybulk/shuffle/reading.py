@@ -1,0 +1,29 @@
+"""From splits to the batches that a mapper takes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from raybulk.sources.base import Batch, Rejects, Split
+
+MapHook = Callable[["Batch", str], Iterator["Batch"]]
+
+
+def mapped_batches(
+    splits: Iterable[Split], hook: MapHook | None, counts: Counter[str], reject: Callable[[Rejects], None]
+) -> Iterator[tuple[Batch, str]]:
+    """Each batch with its origin. Rows that could not be parsed stay with their batch, unless a hook takes it."""
+    for split in splits:
+        for batch in split.read():
+            counts.update(rows_read=batch.data.num_rows + batch.unparsed, rows_unparsed=batch.unparsed)
+            if hook is None:
+                yield batch, split.name
+                continue
+            if batch.unparsed:
+                reject(batch.rejects([]))
+            for made in hook(batch, split.name):
+                counts["rows_from_map"] += made.data.num_rows
+                yield made, split.name
