@@ -70,6 +70,9 @@ def sort_block(
     read: Counter[str] = Counter()
     rejected = 0
 
+    def reject(rejects: Rejects) -> None:
+        flush.reject(rejects)
+
     def send() -> Iterator[Any]:
         if len(records):
             flush.facts = mapper.facts()
@@ -86,7 +89,7 @@ def sort_block(
             yield for_object_store(runs.pop(0))
         yield flush
 
-    for batch, origin in mapped_batches(splits, stage.hook, read, lambda rejects: flush.reject(rejects)):
+    for batch, origin in mapped_batches(splits, stage.hook, read, reject):
         faults = mapper.add(batch.data, origin, records) if batch.data.num_rows else []
         if faults or batch.unparsed:
             flush.reject(batch.rejects(faults))
