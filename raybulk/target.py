@@ -166,5 +166,8 @@ class Target(Protocol):
     def survey(self, folder: str) -> list[DataFile]:
         """The files that any tool left in a folder. Called before `plan`; raises if one is not valid."""
 
+    def may_have_loaded(self, run: RunFolder) -> bool:
+        """Whether the journal shows that the table may hold files of this run."""
+
     def abort(self, run: RunFolder, manifest: Manifest | None) -> None:
         """Removes what an unfinished commit left with the servers."""

@@ -1,6 +1,8 @@
 """Fixtures for tests on real servers. Set RAYBULK_SANDBOX_DIR to reuse a running sandbox."""
 
 import os
+import subprocess
+import sys
 import uuid
 from functools import partial
 from pathlib import Path
@@ -73,3 +75,28 @@ def ray_session():
 
     with connected():
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _runs_outside_the_checkout(tmp_path_factory):
+    os.environ["RAYBULK_RUNS"] = str(tmp_path_factory.mktemp("runs"))
+
+
+@pytest.fixture(scope="session")
+def cli(ray_session):
+    """Runs `raybulk` as a new process on the session's Ray, and checks its exit code unless `code` is None."""
+    import ray
+
+    def run(*arguments, code=0, env=(), cwd=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "raybulk", *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            cwd=cwd,
+            env={**os.environ, "RAY_ADDRESS": ray.get_runtime_context().gcs_address, **dict(env)},
+            timeout=300,
+        )
+        assert code in (None, done.returncode), f"exit code {done.returncode}:\n{done.stderr[-4000:]}"
+        return done
+
+    return run

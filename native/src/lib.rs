@@ -13,6 +13,10 @@ mod sequence_api;
 mod sources_api;
 mod sstable_api;
 
+// With the system's allocator, page faults on each task's fresh buffers cost nearly as much as the sort.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::import_exception!(raybulk.errors, InputError);
 
 #[pymodule]

@@ -94,4 +94,5 @@ def _preview(report: Report) -> Iterator[str]:
     if details["size_is_known"]:
         yield f"Would write {about}{estimate['rows']:,} rows and {estimate['cells']:,} cells{files}."
     bad = f", {report.rows_rejected:,} of them bad" * bool(report.rows_rejected)
-    yield f"Dry run: read {'all' if details['exact'] else 'a sample of'} {report.rows_read:,} rows{bad}; wrote nothing."
+    share = "all" if details["exact"] else "a sample of"
+    yield f"Dry run: read {share} {report.rows_read:,} rows{bad}; wrote nothing."

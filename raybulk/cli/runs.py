@@ -87,7 +87,7 @@ def abort(run_dir: RunDir) -> None:
     """Remove what an interrupted run staged."""
     is_touched = raybulk.abort(run_dir)
     say(
-        f"Aborted. {'What the run had loaded stays in the table' if is_touched else 'The table is untouched'}."
+        f"Aborted. {'What it had loaded stays' if is_touched else 'The table is untouched'}."
     )
 
 

@@ -79,7 +79,7 @@ class Running(Settings):
     )
     scratch: Place | None = Field(
         None,
-        description="Each node's folder for unfinished files. Default: $RAYBULK_SCRATCH or the temporary folder.",
+        description="Each node's folder for unfinished files. Default: $RAYBULK_SCRATCH, else $TMPDIR.",
     )
     workers: int | None = Field(None, ge=1, description="The most cores to use. Default: all of Ray's.")
     memory: ByteSize = Field(

@@ -7,16 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from raybulk.errors import InputError, ReadBackError
-from raybulk.run.documents import read_document, storage_errors, write_document
+from raybulk.run.documents import storage_errors, write_document
 from raybulk.run.folder import RunFolder
-from raybulk.run.manifest import Manifest
+from raybulk.run.manifest import BUILD_MANIFEST, Manifest
 from raybulk.run.plan import RunPlan, names_in
 from raybulk.run.progress import Progress
 from raybulk.sources.listing import in_threads
 from raybulk.storage import is_local, join, storage_for
 from raybulk.target import Target
 
-BUILT_MANIFEST = "_manifest.json"
 _UNFINISHED = "_raybulk-"
 
 
@@ -32,14 +31,6 @@ def require_empty(output: str, run_id: str) -> None:
             raise InputError(f"the output folder {output} is not empty: it holds {holds}")
 
 
-def built_manifest(folder: str) -> Manifest | None:
-    """None for a folder that another tool wrote."""
-    if any(name.startswith(_UNFINISHED) for name in names_in(folder)):
-        raise InputError(f"{folder} holds an unfinished build; resume its run first")
-    document = read_document(join(folder, BUILT_MANIFEST))
-    return (document and replace(Manifest.from_json(document), folder=folder)) or None
-
-
 def publish(manifest: Manifest, output: str) -> None:
     storage = storage_for(output)
 
@@ -52,7 +43,7 @@ def publish(manifest: Manifest, output: str) -> None:
     paths = [path for file in manifest.files for path in (*file.companions, file.path)]
     with storage_errors(f"write to {output}"):
         list(map(move, paths)) if is_local(output) else in_threads(move, paths)
-    write_document(output, BUILT_MANIFEST, replace(manifest, folder=output, disposable=False).to_json())
+    write_document(output, BUILD_MANIFEST, replace(manifest, folder=output, disposable=False).to_json())
 
 
 def finish(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from raybulk.errors import InputError, PartialLoadError, RaybulkError, ReadBackError, UsageError
 from raybulk.run.documents import storage_errors
-from raybulk.run.finishing import build_staging, built_manifest, finish, require_empty
+from raybulk.run.finishing import build_staging, finish, require_empty
 from raybulk.run.folder import RunFolder
 from raybulk.run.lock import RunBusyError
 from raybulk.run.manifest import Manifest
@@ -86,7 +86,7 @@ class Run:
                 self._target.abort(self.folder, manifest)
             self._remove_staging()
             self.folder.write("aborted", {})
-            return bool(self.folder.journal.entries())
+            return self._may_have_loaded()
 
     @contextmanager
     def _starting(self, inputs: dict[str, list[int]], from_memory: bool = False) -> Iterator[None]:
@@ -103,10 +103,7 @@ class Run:
     def _survey(self) -> Manifest:
         [source], plan = self._job.sources, self._plan
         with self._progress.timed("plan"):
-            built = built_manifest(source)
             files = self._target.survey(source)
-            if built:
-                files = built.require_files(files)
             if not files and self._job.min_rows:
                 raise InputError(f"{source} holds no files to load")
             checks = {check.name: check.outcome for check in self._target.plan()}
@@ -169,9 +166,14 @@ class Run:
             with storage_errors(f"remove {staging['url']}"):
                 storage_for(staging["url"]).delete(staging["url"])
 
+    def _may_have_loaded(self) -> bool:
+        if self._job.mode == "direct":
+            return any(entry["step"] == "send" for entry in self.folder.journal.entries())
+        return self._plan.command != "build" and self._target.may_have_loaded(self.folder)
+
     @contextmanager
     def _explaining_how_to_resume(self) -> Iterator[None]:
-        """Once the journal has an entry, no failure may claim that the table is untouched."""
+        """Whatever failed, the error must not say that the table is untouched when it may not be."""
         try:
             yield
         except BaseException as error:
@@ -180,11 +182,11 @@ class Run:
             advice = f"To resume: raybulk resume {shlex.quote(self.folder.url)}"
             is_touched = True
             with suppress(RaybulkError):
-                is_touched = bool(self.folder.journal.entries())
+                is_touched = self._may_have_loaded()
             error.add_note(advice)
             if isinstance(error, KeyboardInterrupt | SystemExit):
                 vars(error)["exit_code"] = (PartialLoadError if is_touched else RaybulkError).exit_code
-            elif is_touched and not isinstance(error, PartialLoadError):
+            elif is_touched and not isinstance(error, PartialLoadError | ReadBackError):
                 partial = PartialLoadError(f"the load may be incomplete: {error}")
                 partial.add_note(advice)
                 raise partial from error

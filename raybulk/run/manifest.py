@@ -1,11 +1,12 @@
 """The list of a run's finished files. Nothing is loaded until it is sealed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from raybulk.errors import InputError
 from raybulk.target import DataFile
+
+BUILD_MANIFEST = "_manifest.json"  # at the top of a folder that `build` wrote
 
 
 @dataclass(frozen=True)
@@ -18,17 +19,6 @@ class Manifest:
     counts: dict[str, int]
     disposable: bool  # whether `folder` is the run's own, to be removed after success
     notes: dict[str, Any] = field(default_factory=dict)  # entries for the report
-
-    def require_files(self, found: Sequence[DataFile]) -> list[DataFile]:
-        """`found`, with the counts and digests that only the manifest knows. Raises if one is amiss."""
-        by_path = {file.path: file for file in found}
-        for file in self.files:
-            if file.path not in by_path or by_path[file.path].cells not in (0, file.cells):
-                raise InputError(f"{self.folder}/{file.path} is missing or is not the file that was built")
-            by_path[file.path] = replace(
-                by_path[file.path], rows=file.rows, cells=file.cells, digest=file.digest
-            )
-        return list(by_path.values())
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "files": [file_to_json(file) for file in self.files]}

@@ -49,7 +49,11 @@ def for_object_store(run: Run) -> PickleBuffer | None:
 
 def check_execution(buffers: Sequence[Any], digests: Sequence[int]) -> None:
     for buffer, digest in zip(buffers, digests, strict=True):
-        if not isinstance(buffer, memoryview | PickleBuffer) or run_digest(buffer) != digest:
+        try:
+            found = run_digest(buffer)
+        except TypeError:  # the other execution had no run in this place
+            found = None
+        if found != digest:
             raise RecomputedError("a block that was lost and read again gave other rows")
 
 

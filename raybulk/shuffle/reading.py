@@ -15,7 +15,7 @@ MapHook = Callable[["Batch", str], Iterator["Batch"]]
 def mapped_batches(
     splits: Iterable[Split], hook: MapHook | None, counts: Counter[str], reject: Callable[[Rejects], None]
 ) -> Iterator[tuple[Batch, str]]:
-    """Each batch with its origin. Rows that could not be parsed stay with their batch, unless a hook takes it."""
+    """Each batch with its origin. Unparsed rows stay with their batch, unless a hook takes it."""
     for split in splits:
         for batch in split.read():
             counts.update(rows_read=batch.data.num_rows + batch.unparsed, rows_unparsed=batch.unparsed)

@@ -53,7 +53,7 @@ class Written:
 # No CPU is reserved: a lost piece is rebuilt by a task that needs one while the writer waits for it.
 @ray.remote(num_cpus=0, max_restarts=3, max_task_retries=3)
 class Writer:
-    """One process serves several cores, since the encoder releases the GIL. It keeps nothing between calls."""
+    """One process serves several cores, as the encoder releases the GIL. It keeps no state."""
 
     def __init__(self, worker: WorkerSettings, destination: Destination, cores: int) -> None:
         self._worker, self._destination = worker, destination

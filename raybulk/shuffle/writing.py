@@ -64,7 +64,7 @@ class Writers:
         waiting: dict[str, list[Range]] = defaultdict(list)
         largest = max((keys.size for keys in ranges), default=0)
         # Large ranges go first. The rest go in key order, as neighbours share pieces.
-        for keys in sorted(ranges[::-1], key=lambda keys: keys.size * 2 > largest):
+        for keys in sorted(ranges, key=lambda keys: keys.size * 2 <= largest)[::-1]:
             waiting[keys.node].append(keys)
         index_of = {keys.low: index for index, keys in enumerate(ranges)}
         ranges.clear()

@@ -78,7 +78,7 @@ class ObjectSplit:
         import ray
 
         block = ray.get(self.objects[0])
-        if isinstance(block, memoryview | PickleBuffer):
+        if not hasattr(block, "__arrow_c_stream__"):
             block = pa.ipc.open_stream(pa.py_buffer(block))
         for batch in arrow_batches(block, self.name):
             for part in _slices(batch, _BATCH_BYTES):
