@@ -96,6 +96,10 @@ def long_form(rows: pa.Table) -> pa.Table:
     )
 
 
+def shuffled(rows: pa.Table) -> pa.Table:
+    return rows.take(np.random.default_rng(2).permutation(len(rows)))
+
+
 def as_map(rows: pa.Table) -> pa.Table:
     cells = long_form(rows).combine_chunks()
     offsets = pa.array(np.arange(len(rows) + 1, dtype="i4") * len(VALUES))
@@ -123,6 +127,7 @@ def duplicates(rule: str, **more: Any) -> Feature:
     return Feature({"duplicates": rule, **more}, having("key", repeated_keys))
 
 
+LONG_FORM = {"key": "row", "columns": {"f:*": {"qualifier": "qualifier", "field": "value"}}}
 FEATURES = {
     "plain": Feature(),
     "key of several fields": keyed("key", {"literal": ":"}, {"field": "views", "width": 8}),
@@ -152,9 +157,8 @@ FEATURES = {
     "three families": Feature({"columns": {"a:url": "url", "z:ts": "ts"}}),
     "constant": Feature({"columns": {"f:source": {"value": "web"}}}),
     "map column": Feature({"columns": {"f:*": {"map": "entries"}}}, as_map),
-    "long form": Feature(
-        {"key": "row", "columns": {"f:*": {"qualifier": "qualifier", "field": "value"}}}, long_form
-    ),
+    "long form": Feature(LONG_FORM, long_form),
+    "long form, rows scattered": Feature(LONG_FORM, lambda rows: shuffled(long_form(rows))),
     "cell records": Feature(
         {"key": "row", "family": None, "cell_records": True},
         lambda rows: cycle("family", "f")(long_form(rows)),

@@ -10,7 +10,7 @@ use hfile::{Cell, Options};
 use mapping::encoding::Encoding;
 use mapping::plan::Plan;
 use mapping::value::Value;
-use mapping::{CellSink, Error, Expander, FamilyFiles, Fault, sort_key};
+use mapping::{CellSink, Error, Expander, FamilyFiles, Fault, MutationBatches, sort_key};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -172,7 +172,60 @@ impl CellFiles {
     }
 
     fn close(&mut self, py: Python) -> PyResult<Vec<Finished>> {
-        py.detach(|| self.files.roll()).map_err(raise)?;
+        py.detach(|| self.expander.finish(&mut self.files).and_then(|()| self.files.roll()))
+            .map_err(raise)?;
+        Ok(self.finished())
+    }
+
+    fn counts(&self) -> String {
+        json(self.expander.counts())
+    }
+}
+
+#[pyclass(frozen, get_all, module = "raybulk._native")]
+struct MutationBatch {
+    mutations: Vec<(Vec<u8>, bool, usize)>,
+    ends: Vec<usize>,
+    cell_block: Vec<u8>,
+    rows: usize,
+    cells: usize,
+    deletes_versions: bool,
+}
+
+#[pyclass(module = "raybulk._native")]
+struct CellBatches {
+    expander: Expander,
+    batches: MutationBatches,
+}
+
+impl CellBatches {
+    fn finished(&mut self) -> Vec<MutationBatch> {
+        let batches = self.batches.take_finished().into_iter();
+        batches
+            .map(|mapping::MutationBatch { mutations, ends, cell_block, rows, cells, deletes_versions }| {
+                MutationBatch { mutations, ends, cell_block, rows, cells, deletes_versions }
+            })
+            .collect()
+    }
+}
+
+#[pymethods]
+impl CellBatches {
+    #[new]
+    fn new(layout: &str, most_rows: usize, most_bytes: usize) -> PyResult<Self> {
+        let expander = Expander::new(parse(layout)?);
+        let batches = MutationBatches::new(expander.layout().families.clone(), most_rows, most_bytes);
+        Ok(Self { expander, batches })
+    }
+
+    fn write(&mut self, py: Python, records: &Sorted) -> PyResult<Vec<MutationBatch>> {
+        py.detach(|| self.expander.expand(records.records(), &mut self.batches)).map_err(raise)?;
+        Ok(self.finished())
+    }
+
+    fn close(&mut self) -> PyResult<Vec<MutationBatch>> {
+        self.expander.finish(&mut self.batches).map_err(raise)?;
+        self.batches.end_batch();
         Ok(self.finished())
     }
 
@@ -215,14 +268,19 @@ impl CellSink for Preview {
 fn preview_cells(py: Python, layout: &str, records: &Sorted, limit: usize) -> PyResult<Vec<ShownCell>> {
     let mut expander = Expander::new(parse(layout)?);
     let mut preview = Preview { cells: Vec::new(), limit };
-    py.detach(|| expander.expand(records.records(), &mut preview)).map_err(raise)?;
+    py.detach(|| {
+        expander.expand(records.records(), &mut preview).and_then(|()| expander.finish(&mut preview))
+    })
+    .map_err(raise)?;
     Ok(preview.cells)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<CellBatches>()?;
     module.add_class::<CellFiles>()?;
     module.add_class::<CellPlan>()?;
     module.add_class::<MappedBatch>()?;
+    module.add_class::<MutationBatch>()?;
     module.add_function(wrap_pyfunction!(cell_sort_key, module)?)?;
     module.add_function(wrap_pyfunction!(describe_fields, module)?)?;
     module.add_function(wrap_pyfunction!(encode_text, module)?)?;

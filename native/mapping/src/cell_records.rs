@@ -4,9 +4,10 @@ use arrow_array::RecordBatch;
 use hfile::Kind;
 use runs::Records;
 
+use crate::bundle::Bundler;
 use crate::cells::check_size;
 use crate::column::Faults;
-use crate::mapper::{Mapped, Rows, push};
+use crate::mapper::{Mapped, Rows};
 use crate::plan::{CellFields, Plan};
 use crate::record::{write_bytes, write_number};
 use crate::row_settings::each_row;
@@ -72,7 +73,7 @@ impl CellFields {
         let kinds = self.kind.as_ref().map(|source| each_row(source, batch, faults, kind)).transpose()?;
 
         let mut mapped = Mapped::default();
-        let mut key = Vec::new();
+        let (mut bundler, mut open) = (Bundler::new(records), None);
         let (mut given_family, mut family) = (None, "");
         for row in 0..batch.num_rows() {
             let kind = kinds.as_ref().and_then(|kinds| kinds[row]).unwrap_or(Kind::Put);
@@ -94,11 +95,12 @@ impl CellFields {
             if matches!(kind, Kind::DeleteFamily | Kind::DeleteFamilyVersion) && !qualifier.is_empty() {
                 rows.faults.add(row, &self.qualifier.name, format!("a {} has no qualifier", kind.name()));
             }
-            if let Err(cause) = check_tags(tags) {
+            if !tags.is_empty()
+                && let Err(cause) = check_tags(tags)
+            {
                 rows.faults.add(row, "tags", cause);
             }
-            let lengths =
-                [rows.keys.keys.get(row), value].into_iter().flatten().map(<[u8]>::len).sum::<usize>();
+            let lengths = rows.keys.keys.get(row).map_or(0, <[u8]>::len) + value.map_or(0, <[u8]>::len);
             if let Err(cause) = check_size(lengths + family.len() + qualifier.len(), plan) {
                 rows.faults.add(row, &self.value.name, cause);
             }
@@ -112,18 +114,18 @@ impl CellFields {
             };
             if let Some(value) = cell {
                 mapped.tags |= !tags.is_empty();
-                rows.start_sort_key(row, true, &mut key);
-                key.extend_from_slice(qualifier);
-                push(records, &key, |out| {
+                rows.enter(row, &mut open, &mut bundler);
+                bundler.push(qualifier, |out| {
                     head.write(out);
                     write_number(value.map_or(Kind::DeleteColumn, |_| kind) as usize, out);
-                    for bytes in [family.as_bytes(), tags, value.unwrap_or_default()] {
-                        write_bytes(Some(bytes), out);
-                    }
+                    write_bytes(Some(family.as_bytes()), out);
+                    write_bytes(Some(tags).filter(|tags| !tags.is_empty()), out);
+                    write_bytes(value, out);
                 });
             }
             mapped.count_row(cell.is_some(), head.timestamp.unwrap_or(plan.timestamp));
         }
+        bundler.flush();
         Ok(mapped)
     }
 }

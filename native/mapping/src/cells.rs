@@ -13,6 +13,7 @@ use crate::{Cause, Error, key};
 /// The lengths, timestamp and type of a KeyValue.
 const CELL_OVERHEAD: usize = 20;
 
+#[inline]
 pub(crate) fn check_size(lengths: usize, plan: &Plan) -> Result<(), Cause> {
     match CELL_OVERHEAD + lengths {
         size if size <= plan.max_cell_size => Ok(()),

@@ -11,6 +11,8 @@ use crate::plan::Source;
 use crate::value::{Reader, Value};
 use crate::{Cause, Dialect, Error};
 
+const SHORT: usize = 64;
+
 /// A bad row's index, the field at fault, and the cause.
 pub type Fault = (usize, Option<String>, Cause);
 
@@ -120,6 +122,25 @@ impl Encoded {
         }
         let row = row & self.row_mask;
         Some(&self.data[self.offsets[row]..self.offsets[row + 1]])
+    }
+
+    /// Appends a short value as a record's cell, or returns false. Moving a fixed size and then cutting it
+    /// back spares a call, and a branch on the length that no processor can predict.
+    #[inline(always)]
+    pub fn write_short(&self, row: usize, slot: usize, out: &mut Vec<u8>) -> bool {
+        if slot >= 0x80 || self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            return false;
+        }
+        let row = row & self.row_mask;
+        let (start, end) = (self.offsets[row], self.offsets[row + 1]);
+        let Some(window) = self.data[start..].first_chunk::<SHORT>().filter(|_| end - start <= SHORT) else {
+            return false;
+        };
+        out.extend_from_slice(&[slot as u8, (end - start + 1) as u8]);
+        let length = out.len() + end - start;
+        out.extend_from_slice(window);
+        out.truncate(length);
+        true
     }
 }
 

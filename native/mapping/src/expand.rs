@@ -2,24 +2,83 @@
 
 use runs::Record;
 
+use crate::bundle::{Item, Kept};
 use crate::layout::{CellSink, Layout, WriteCounts};
 use crate::resolve::{Resolver, RowDeletes};
 use crate::{Error, sort_key};
+
+/// When records are single cells, a row may go on in the range's next part.
+#[derive(Default)]
+struct OpenRow {
+    key: Vec<u8>,
+    /// What its sort keys start with.
+    start: Vec<u8>,
+    deletes: RowDeletes,
+}
 
 /// Expands the records of one range, which may come in several parts.
 pub struct Expander {
     layout: Layout,
     counts: WriteCounts,
-    /// When records are single cells: the open row, the start that its sort keys share, and its deletes.
-    row: Vec<u8>,
-    row_start: Vec<u8>,
-    deletes: RowDeletes,
+    row: OpenRow,
+    /// The open row's bundled cells that later records may still precede, last first.
+    waiting: Vec<Kept>,
+}
+
+/// Writes the items of one sort key.
+struct ItemWriter<'a, 'b, S> {
+    layout: &'a Layout,
+    resolver: Resolver<'a>,
+    counts: &'b mut WriteCounts,
+    sink: &'b mut S,
+}
+
+impl<'a, S: CellSink> ItemWriter<'a, '_, S> {
+    #[inline(always)]
+    fn write_one(&mut self, row: &[u8], item: Item<'a>, deletes: &mut RowDeletes) -> Result<(), Error> {
+        let mut cells = self.layout.read(item);
+        if !(cells.is_ordered() && deletes.is_empty()) {
+            return self.resolver.write(row, &[item], deletes, self.counts, self.sink);
+        }
+        if cells.head.operation.marks_families() {
+            cells.write_family_markers(row, self.sink)?;
+        }
+        while let Some(candidate) = cells.next()? {
+            candidate.write(row, self.sink)?;
+        }
+        self.counts.rows_written += u64::from(!cells.head.extra);
+        Ok(())
+    }
+
+    fn write(&mut self, row: &[u8], items: &[Item<'a>], deletes: &mut RowDeletes) -> Result<(), Error> {
+        match items {
+            [only] => self.write_one(row, *only, deletes),
+            _ => self.resolver.write(row, items, deletes, self.counts, self.sink),
+        }
+    }
+
+    /// Takes off the end of `waiting` the items before `limit`, or all.
+    fn write_waiting(
+        &mut self,
+        row: &mut OpenRow,
+        waiting: &mut Vec<Item<'a>>,
+        limit: Option<&[u8]>,
+    ) -> Result<(), Error> {
+        while let Some(next) = waiting.last().filter(|next| limit.is_none_or(|limit| next.qualifier < limit))
+        {
+            let others = waiting.iter().rev().skip(1).take_while(|item| item.qualifier == next.qualifier);
+            let start = waiting.len() - 1 - others.count();
+            waiting[start..].reverse();
+            self.write(&row.key, &waiting[start..], &mut row.deletes)?;
+            waiting.truncate(start);
+        }
+        Ok(())
+    }
 }
 
 impl Expander {
     pub fn new(layout: Layout) -> Self {
-        let (row, row_start) = Default::default();
-        Self { layout, counts: WriteCounts::default(), row, row_start, deletes: RowDeletes::default() }
+        Self { layout, counts: WriteCounts::default(), row: OpenRow::default(), waiting: Vec::new() }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -31,7 +90,7 @@ impl Expander {
     }
 
     /// The records that belong to this layout's table.
-    pub fn own<'a, 'b>(&self, records: &'a [Record<'b>]) -> &'a [Record<'b>] {
+    fn own<'a, 'b>(&self, records: &'a [Record<'b>]) -> &'a [Record<'b>] {
         let Some(table) = self.layout.table else { return records };
         let records = &records[records.partition_point(|record| record.key()[0] < table)..];
         &records[..records.partition_point(|record| record.key()[0] == table)]
@@ -39,35 +98,78 @@ impl Expander {
 
     pub fn expand(&mut self, records: &[Record], sink: &mut impl CellSink) -> Result<(), Error> {
         let records = self.own(records);
-        let layout = &self.layout;
+        if self.layout.by_cell {
+            self.expand_cells(records, false, sink)
+        } else {
+            self.expand_rows(records, sink)
+        }
+    }
+
+    /// Writes what is left of the last row.
+    pub fn finish(&mut self, sink: &mut impl CellSink) -> Result<(), Error> {
+        self.expand_cells(&[], true, sink)
+    }
+
+    fn expand_rows(&mut self, records: &[Record], sink: &mut impl CellSink) -> Result<(), Error> {
+        let Self { layout, counts, row: OpenRow { deletes, .. }, .. } = self;
         let skipped = usize::from(layout.table.is_some());
-        let mut resolver = Resolver::new(layout);
+        let mut writer = ItemWriter { layout, resolver: Resolver::new(layout), counts, sink };
+        let mut items = Vec::new();
         for group in runs::groups(records) {
-            let key = &group[0].key()[skipped..];
-            let (row, qualifier) = if layout.by_cell {
-                if self.row_start.is_empty() || !key.starts_with(&self.row_start) {
-                    self.row.clear();
-                    self.row_start.clear();
-                    self.row_start.extend_from_slice(&key[..sort_key::read_row(key, &mut self.row)]);
-                    self.deletes.clear();
-                    sink.start_row(&self.row)?;
-                }
-                (&self.row[..], &key[self.row_start.len()..])
+            let row = &group[0].key()[skipped..];
+            deletes.clear();
+            writer.sink.start_row(row)?;
+            if let [only] = group {
+                writer.write_one(row, Item::of(only, &[]), deletes)?;
             } else {
-                self.deletes.clear();
-                sink.start_row(key)?;
-                (key, &[][..])
-            };
-            let mut cells = layout.read(group[0].payload(), qualifier);
-            if group.len() == 1 && cells.is_plain() && self.deletes.is_empty() {
-                while let Some(candidate) = cells.next()? {
-                    candidate.write(row, sink)?;
-                }
-                self.counts.rows_written += u64::from(!cells.head.extra);
-            } else {
-                resolver.write(row, qualifier, group, &mut self.deletes, &mut self.counts, sink)?;
+                items.clear();
+                items.extend(group.iter().map(|record| Item::of(record, &[])));
+                writer.write(row, &items, deletes)?;
             }
         }
+        Ok(())
+    }
+
+    fn expand_cells(
+        &mut self,
+        records: &[Record],
+        ends: bool,
+        sink: &mut impl CellSink,
+    ) -> Result<(), Error> {
+        let Self { layout, counts, row, waiting: kept } = self;
+        let skipped = usize::from(layout.table.is_some());
+        let mut writer = ItemWriter { layout, resolver: Resolver::new(layout), counts, sink };
+        let mut waiting: Vec<_> = kept.iter().map(Kept::item).collect();
+        let mut items = Vec::new();
+        for group in runs::groups(records) {
+            let key = &group[0].key()[skipped..];
+            if row.start.is_empty() || !key.starts_with(&row.start) {
+                writer.write_waiting(row, &mut waiting, None)?;
+                row.key.clear();
+                row.start.clear();
+                row.start.extend_from_slice(&key[..sort_key::read_row(key, &mut row.key)]);
+                row.deletes.clear();
+                writer.sink.start_row(&row.key)?;
+            }
+            let qualifier = &key[row.start.len()..];
+            if qualifier.is_empty() {
+                group.iter().for_each(|record| Item::unbundle(record, &mut waiting));
+                waiting.sort_unstable_by(|a, b| (b.qualifier, b.origin).cmp(&(a.qualifier, a.origin)));
+                continue;
+            }
+            items.clear();
+            items.extend(group.iter().map(|record| Item::of(record, qualifier)));
+            if !waiting.is_empty() {
+                writer.write_waiting(row, &mut waiting, Some(qualifier))?;
+                items.extend(std::iter::from_fn(|| waiting.pop_if(|item| item.qualifier == qualifier)));
+                items.sort_unstable_by_key(|item| item.origin);
+            }
+            writer.write(&row.key, &items, &mut row.deletes)?;
+        }
+        if ends {
+            writer.write_waiting(row, &mut waiting, None)?;
+        }
+        *kept = waiting.iter().map(Kept::new).collect();
         Ok(())
     }
 }

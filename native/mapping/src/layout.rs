@@ -6,6 +6,7 @@ use hfile::{Cell, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::bundle::Item;
 use crate::encoding::Encoding;
 use crate::plan::{Keep, Operation, Slot};
 use crate::record::{Head, Payload};
@@ -48,7 +49,7 @@ pub struct Layout {
     /// All of the table's, in order.
     pub families: Vec<String>,
     /// Those that the job writes to.
-    pub(crate) own_families: Vec<usize>,
+    own_families: Vec<usize>,
     /// In the order of their ids.
     shapes: Vec<Shape>,
     pub(crate) by_cell: bool,
@@ -64,10 +65,13 @@ struct Shape {
     slots: Vec<(usize, Slot)>,
     /// Whether a record's cells come in HBase's order, with no repeats.
     ordered: bool,
+    /// Whether they also all come after their row's family markers.
+    follows_markers: bool,
 }
 
+#[inline]
 fn family_index(families: &[String], name: &[u8]) -> Result<usize, String> {
-    let found = families.iter().position(|family| family.as_bytes() == name);
+    let found = families.iter().position(|family| family.bytes().eq(name.iter().copied()));
     found.ok_or_else(|| format!("the table has no family '{}'", hfile::printable(name)))
 }
 
@@ -82,12 +86,26 @@ impl TryFrom<LayoutSettings> for Layout {
         let mut shapes = Vec::new();
         for (id, slots) in by_id {
             let ordered = by_cell || slots.iter().all(|slot| slot.qualifier.is_some());
+            let named = |slot: &Slot| slot.qualifier.as_ref().is_some_and(|name| !name.is_empty());
+            let follows_markers = !by_cell && slots.iter().all(named);
             let slots = slots.into_iter().map(|slot| Ok((index(&slot.family)?, slot)));
-            shapes.push(Shape { id, ordered, slots: slots.collect::<Result<_, String>>()? });
+            shapes.push(Shape { id, ordered, follows_markers, slots: slots.collect::<Result<_, String>>()? });
         }
         shapes.sort_by_key(|shape| shape.id);
         Ok(Self { families, own_families, shapes, by_cell, table, timestamp, keep })
     }
+}
+
+/// A marker one millisecond early removes the old cells and leaves the new. Nothing is older than 0.
+pub(crate) fn family_marker(timestamp: i64, spares_its_time: bool) -> Option<Cell<'static>> {
+    let timestamp = timestamp - i64::from(spares_its_time);
+    (timestamp >= 0).then_some(Cell {
+        qualifier: &[],
+        timestamp,
+        kind: Kind::DeleteFamily,
+        value: &[],
+        tags: &[],
+    })
 }
 
 /// A cell as a record holds it.
@@ -125,9 +143,15 @@ pub(crate) struct Candidates<'a> {
 }
 
 impl Layout {
+    /// The families that an operation wipes.
+    pub(crate) fn wiped_by(&self, operation: Operation) -> impl Iterator<Item = usize> {
+        let whole_row = matches!(operation, Operation::DeleteRow | Operation::ReplaceRow);
+        (0..self.families.len()).filter(move |family| whole_row || self.own_families.contains(family))
+    }
+
     #[inline(always)]
-    pub(crate) fn read<'a>(&'a self, payload: &'a [u8], qualifier: &'a [u8]) -> Candidates<'a> {
-        let mut payload = Payload(payload);
+    pub(crate) fn read<'a>(&'a self, item: Item<'a>) -> Candidates<'a> {
+        let (qualifier, mut payload) = (item.qualifier, Payload(item.payload));
         let head = payload.head();
         let found = self.shapes.binary_search_by_key(&head.shape, |shape| shape.id);
         let shape = &self.shapes[found.expect("the facts of every mapper were merged")];
@@ -139,8 +163,14 @@ impl Layout {
 impl<'a> Candidates<'a> {
     /// Whether the cells can be written as they come, if no other record has their key.
     #[inline(always)]
-    pub fn is_plain(&self) -> bool {
-        self.shape.ordered && !self.head.operation.marks_families()
+    pub fn is_ordered(&self) -> bool {
+        if self.head.operation.marks_families() { self.shape.follows_markers } else { self.shape.ordered }
+    }
+
+    pub fn write_family_markers(&self, row: &[u8], sink: &mut impl CellSink) -> Result<(), Error> {
+        let operation = self.head.operation;
+        let Some(marker) = family_marker(self.timestamp, operation.replaces()) else { return Ok(()) };
+        self.layout.wiped_by(operation).try_for_each(|family| sink.append(row, family, &marker))
     }
 
     #[inline(always)]
@@ -166,9 +196,12 @@ impl<'a> Candidates<'a> {
         Ok(Some(Candidate { family: *family, cell, ttl, keep: slot.keep, encoding: slot.encoding }))
     }
 
+    #[inline(always)]
     fn verbatim(&mut self) -> Result<Candidate<'a>, Error> {
         let kind = Kind::from_code(self.payload.number() as u8).expect("the mapper wrote a kind");
-        let [family, tags, value] = [(); 3].map(|()| self.payload.bytes().unwrap_or_default());
+        let family = self.payload.bytes().unwrap_or_default();
+        let tags = self.payload.bytes().unwrap_or_default();
+        let value = self.payload.bytes().unwrap_or_default();
         Ok(Candidate {
             family: family_index(&self.layout.families, family).map_err(Error::Input)?,
             cell: Cell { qualifier: self.qualifier, timestamp: self.timestamp, kind, value, tags },

@@ -3,6 +3,8 @@
 //! `value`, `number`, `time` and `text` know nothing of HBase. Their failures are a `Cause`: the end of a
 //! sentence about one bad row.
 
+mod batches;
+mod bundle;
 mod cell_records;
 mod cells;
 mod column;
@@ -25,6 +27,7 @@ pub mod text;
 pub mod time;
 pub mod value;
 
+pub use batches::{MutationBatch, MutationBatches};
 pub use column::Fault;
 pub use dialect::{Dialect, DialectSettings};
 pub use expand::Expander;

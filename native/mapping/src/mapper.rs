@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use arrow_array::{LargeBinaryArray, RecordBatch};
 use runs::Records;
 
+use crate::bundle::Bundler;
 use crate::cells::{CellFaults, Cells, RowKeys};
 use crate::column::{Fault, Faults};
 use crate::plan::{Nulls, Operation, Plan};
@@ -59,13 +60,22 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    /// Makes `out` the least sort key of a row that has no fault.
+    /// The table and the key of a row that has no fault.
     #[inline(always)]
-    pub fn start_sort_key(&self, row: usize, by_cell: bool, out: &mut Vec<u8>) {
-        let key = self.keys.keys.get(row).unwrap_or_default();
-        out.clear();
-        out.extend(self.settings.table(row));
-        if by_cell { sort_key::write_row(key, out) } else { out.extend_from_slice(key) }
+    fn place(&self, row: usize) -> (Option<u8>, &[u8]) {
+        (self.settings.table(row), self.keys.keys.get(row).unwrap_or_default())
+    }
+
+    /// Moves `bundler` on to this row, unless the `open` one has the same place.
+    #[inline(always)]
+    pub fn enter(&self, row: usize, open: &mut Option<usize>, bundler: &mut Bundler) {
+        let (table, key) = self.place(row);
+        if open.replace(row).is_none_or(|open| self.place(open) != (table, key)) {
+            bundler.start_row(|out| {
+                out.extend(table);
+                sort_key::write_row(key, out);
+            });
+        }
     }
 }
 
@@ -78,6 +88,10 @@ impl Operation {
         !matches!(self, Self::DeleteRow | Self::DeleteFamily)
     }
 
+    pub(crate) fn replaces(self) -> bool {
+        matches!(self, Self::ReplaceRow | Self::ReplaceFamily)
+    }
+
     pub(crate) fn marks_families(self) -> bool {
         matches!(self, Self::ReplaceRow | Self::ReplaceFamily | Self::DeleteRow | Self::DeleteFamily)
     }
@@ -86,99 +100,133 @@ impl Operation {
 struct RowMapper<'a> {
     plan: &'a Plan,
     columns: Vec<Cells>,
-    records: &'a mut Records,
+    faults: CellFaults,
     mapped: Mapped,
 }
 
-/// Calls `write` with the slot, own qualifier and value of each of a row's cells.
-#[inline(always)]
-fn each_cell(
-    columns: &[Cells],
-    row: usize,
-    operation: Operation,
-    nulls: Nulls,
-    mapped: &mut Mapped,
-    mut write: impl FnMut(usize, Option<&[u8]>, Option<&[u8]>),
-) {
-    if !operation.names_columns() {
-        return;
+impl RowMapper<'_> {
+    /// None for a bad row.
+    #[inline(always)]
+    fn head<'r>(&mut self, rows: &'r mut Rows, row: usize) -> Option<(&'r Rows, Head<'r>)> {
+        let head = rows.settings.head(self.plan, row);
+        if head.operation.names_columns() {
+            rows.faults.adopt(&mut self.faults.qualifiers, row);
+        }
+        if head.operation.writes_values() {
+            rows.faults.adopt(&mut self.faults.values, row);
+        }
+        (!rows.faults.has(row)).then_some((rows, head))
     }
-    let writes_values = operation.writes_values();
-    for (slot, cells) in columns.iter().enumerate() {
-        for entry in cells.entries(row) {
-            let cell =
-                if writes_values { mapped.cell_for(cells.values.get(entry), nulls) } else { Some(None) };
-            if let Some(value) = cell {
-                write(slot, cells.qualifier(entry), value);
+
+    /// Calls `write` with the slot, own qualifier and value of each of a row's cells.
+    #[inline(always)]
+    fn each_cell(
+        &mut self,
+        row: usize,
+        operation: Operation,
+        mut write: impl FnMut(usize, Option<&[u8]>, Option<&[u8]>),
+    ) {
+        if !operation.names_columns() {
+            return;
+        }
+        let (writes_values, nulls) = (operation.writes_values(), self.plan.nulls);
+        for (slot, cells) in self.columns.iter().enumerate() {
+            for entry in cells.entries(row) {
+                let cell = if writes_values {
+                    self.mapped.cell_for(cells.values.get(entry), nulls)
+                } else {
+                    Some(None)
+                };
+                if let Some(value) = cell {
+                    write(slot, cells.qualifier(entry), value);
+                }
             }
         }
     }
-}
 
-impl RowMapper<'_> {
-    /// Returns whether the row has anything to write.
+    /// The cells of a row whose columns are all fixed: nearly every load's inner loop.
     #[inline(always)]
-    fn push_row(&mut self, row: usize, key: &[u8], head: Head) -> bool {
-        let pushed = self.records.push_with(key, |out: &mut Vec<u8>| {
-            head.write(out);
-            let bare = out.len();
-            each_cell(
-                &self.columns,
-                row,
-                head.operation,
-                self.plan.nulls,
-                &mut self.mapped,
-                |slot, qualifier, value| {
-                    write_number(slot, out);
-                    if qualifier.is_some() {
-                        write_bytes(qualifier, out);
-                    }
-                    write_bytes(value, out);
-                },
-            );
-            if out.len() > bare || head.operation.marks_families() { Ok(()) } else { Err(()) }
-        });
-        pushed.is_ok()
+    fn write_fixed_cells(&mut self, row: usize, out: &mut Vec<u8>) {
+        for (slot, cells) in self.columns.iter().enumerate() {
+            if cells.values.write_short(row, slot, out) {
+                continue;
+            }
+            if let Some(value) = self.mapped.cell_for(cells.values.get(row), self.plan.nulls) {
+                write_number(slot, out);
+                write_bytes(value, out);
+            }
+        }
     }
 
-    /// As `push_row`, with a record for each cell. `key` holds the row's least sort key.
-    fn push_cells(&mut self, row: usize, key: &mut Vec<u8>, head: Head, repeats_marker: bool) -> bool {
-        let row_end = key.len();
-        let operation = if head.operation.writes_values() { Operation::Put } else { head.operation };
-        let mut extra = false;
-        each_cell(
-            &self.columns,
-            row,
-            head.operation,
-            self.plan.nulls,
-            &mut self.mapped,
-            |slot, qualifier, value| {
-                key.extend_from_slice(
-                    qualifier.or(self.plan.columns[slot].slot.qualifier.as_deref()).unwrap_or_default(),
-                );
-                push(self.records, key, |out| {
+    /// A record for each row.
+    fn push_rows(&mut self, rows: &mut Rows, records: &mut Records) {
+        let all_fixed = self.columns.iter().all(|cells| cells.qualifiers.is_none());
+        let mut with_table = Vec::new();
+        for row in 0..rows.keys.rows {
+            let Some((rows, head)) = self.head(rows, row) else { continue };
+            let key = match rows.place(row) {
+                (None, key) => key,
+                (Some(table), key) => {
+                    with_table.clear();
+                    with_table.push(table);
+                    with_table.extend_from_slice(key);
+                    &with_table
+                }
+            };
+            let pushed = records.push_with(key, |out: &mut Vec<u8>| {
+                head.write(out);
+                let bare = out.len();
+                if all_fixed && head.operation.writes_values() {
+                    self.write_fixed_cells(row, out);
+                } else {
+                    self.each_cell(row, head.operation, |slot, qualifier, value| {
+                        write_number(slot, out);
+                        if qualifier.is_some() {
+                            write_bytes(qualifier, out);
+                        }
+                        write_bytes(value, out);
+                    });
+                }
+                if out.len() > bare || head.operation.marks_families() { Ok(()) } else { Err(()) }
+            });
+            self.mapped.count_row(pushed.is_ok(), head.timestamp.unwrap_or(self.plan.timestamp));
+        }
+    }
+
+    /// A record for each cell, and for each row's markers.
+    fn push_cells(&mut self, rows: &mut Rows, records: &mut Records) {
+        let plan = self.plan;
+        let (mut bundler, mut open) = (Bundler::new(records), None);
+        let mut last_marker = None;
+        for row in 0..rows.keys.rows {
+            let Some((rows, head)) = self.head(rows, row) else { continue };
+            rows.enter(row, &mut open, &mut bundler);
+            let operation = if head.operation.writes_values() { Operation::Put } else { head.operation };
+            let mut extra = false;
+            self.each_cell(row, head.operation, |slot, qualifier, value| {
+                let fixed = || plan.columns[slot].slot.qualifier.as_deref().unwrap_or_default();
+                bundler.push(qualifier.unwrap_or_else(fixed), |out| {
                     Head { operation, extra, ..head }.write(out);
                     write_number(slot, out);
                     write_bytes(value, out);
                 });
-                key.truncate(row_end);
                 extra = true;
-            },
-        );
-        let marks = head.operation.marks_families();
-        if marks && !(extra && repeats_marker) {
-            push(self.records, key, |out| Head { extra, ..head }.write(out));
+            });
+            let marks = head.operation.marks_families();
+            if marks {
+                // A long row that replaces the old one needs its marker once, not with each cell.
+                let marker = (head.operation, head.timestamp);
+                let last = last_marker.replace((row, marker));
+                if !(extra
+                    && last.is_some_and(|(at, last)| last == marker && rows.place(at) == rows.place(row)))
+                {
+                    bundler.push(&[], |out| Head { extra, ..head }.write(out));
+                }
+            }
+            self.mapped.count_row(extra || marks, head.timestamp.unwrap_or(plan.timestamp));
         }
-        extra || marks
+        bundler.flush();
     }
-}
-
-#[inline(always)]
-pub(crate) fn push(records: &mut Records, key: &[u8], write: impl FnOnce(&mut Vec<u8>)) {
-    let Ok(()) = records.push_with(key, |out: &mut Vec<u8>| {
-        write(out);
-        Ok::<(), std::convert::Infallible>(())
-    });
 }
 
 impl Plan {
@@ -208,32 +256,11 @@ impl Plan {
             cells.check_sizes(column, self, &rows.keys, &mut faults.values);
             columns.push(cells);
         }
-        let mut mapper = RowMapper { plan: self, columns, records, mapped: Mapped::default() };
-        let mut key = Vec::new();
-        // A long row that replaces the old one needs its marker once, not with each cell.
-        let mut previous = None;
-        for row in 0..batch.num_rows() {
-            let head = rows.settings.head(self, row);
-            if head.operation.names_columns() {
-                rows.faults.adopt(&mut faults.qualifiers, row);
-            }
-            if head.operation.writes_values() {
-                rows.faults.adopt(&mut faults.values, row);
-            }
-            let Some(row_key) = rows.keys.keys.get(row).filter(|_| !rows.faults.has(row)) else { continue };
-            let has_cells = if self.by_cell {
-                rows.start_sort_key(row, true, &mut key);
-                let marker = Some((rows.settings.table(row), row_key, head.operation, head.timestamp));
-                let repeats =
-                    head.operation.marks_families() && std::mem::replace(&mut previous, marker) == marker;
-                mapper.push_cells(row, &mut key, head, repeats)
-            } else {
-                if self.table_field.is_some() {
-                    rows.start_sort_key(row, false, &mut key);
-                }
-                mapper.push_row(row, if self.table_field.is_some() { &key } else { row_key }, head)
-            };
-            mapper.mapped.count_row(has_cells, head.timestamp.unwrap_or(self.timestamp));
+        let mut mapper = RowMapper { plan: self, columns, faults, mapped: Mapped::default() };
+        if self.by_cell {
+            mapper.push_cells(rows, records)
+        } else {
+            mapper.push_rows(rows, records)
         }
         Ok(mapper.mapped)
     }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::fmt::{self, Display, LowerExp};
+use std::fmt::{self, Display, LowerExp, UpperExp};
 use std::str::FromStr;
 
 use arrow_buffer::i256;
 
-use crate::text::shown;
+use crate::text::{put, shown};
 use crate::value::Value;
 use crate::{Cause, Dialect};
 
@@ -129,21 +129,35 @@ fn plain<'a>(text: &'a [u8], dialect: &Dialect) -> Result<Cow<'a, str>, Cause> {
     Ok(trimmed.chars().filter(|&c| c != group).map(|c| if c == mark { '.' } else { c }).collect())
 }
 
-/// A float's shortest digits at the scale that `BigDecimal.valueOf` gives them.
-fn shortest(number: impl LowerExp + fmt::Debug, magnitude: f64) -> Option<Decimal> {
-    if magnitude == 0.0 || (1e-3..1e7).contains(&magnitude) {
-        return Decimal::parse(&format!("{number:?}"));
+/// Appends a float's shortest digits as Java's `toString` lays them out.
+pub(crate) fn write_float<F: UpperExp + fmt::Debug + Into<f64> + Copy>(number: F, out: &mut Vec<u8>) {
+    let (wide, start) = (number.into(), out.len());
+    if wide.is_infinite() {
+        out.extend_from_slice(if wide > 0.0 { b"Infinity" } else { b"-Infinity" });
+    } else if wide == 0.0 || wide.is_nan() || (1e-3..1e7).contains(&wide.abs()) {
+        put(out, format_args!("{number:?}"));
+    } else {
+        put(out, format_args!("{number:E}"));
+        if !out[start..].contains(&b'.') {
+            let exponent = start + 1 + usize::from(wide < 0.0);
+            out.splice(exponent..exponent, *b".0");
+        }
     }
-    let text = format!("{number:e}");
-    Decimal::parse(&if text.contains('.') { text } else { text.replace('e', ".0e") })
+}
+
+/// As `BigDecimal.valueOf`.
+fn shortest<F: UpperExp + fmt::Debug + Into<f64> + Copy>(number: F) -> Option<Decimal> {
+    let mut text = Vec::new();
+    write_float(number, &mut text);
+    Decimal::parse(str::from_utf8(&text).ok()?)
 }
 
 pub fn decimal(value: Value, dialect: &Dialect) -> Result<Decimal, Cause> {
     let parsed = match value {
         Value::Decimal(number) => Some(number),
         Value::Int(number) => Some(Decimal { unscaled: i256::from_i128(number), scale: 0 }),
-        Value::Float(number) => shortest(number, number.abs().into()),
-        Value::Double(number) => shortest(number, number.abs()),
+        Value::Float(number) => shortest(number),
+        Value::Double(number) => shortest(number),
         Value::Text(text) => {
             let parsed = Decimal::parse(&plain(text, dialect)?);
             if parsed.is_none() && text.len() > 76 {

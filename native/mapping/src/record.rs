@@ -19,6 +19,8 @@ const TIMESTAMP: u8 = 1 << 3;
 const TTL: u8 = 1 << 4;
 const RANK: u8 = 1 << 5;
 const EXTRA: u8 = 1 << 6;
+/// In place of the flags, starts a bundle of such payloads.
+pub(crate) const BUNDLE: u8 = 1 << 7;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Head<'a> {
@@ -67,8 +69,9 @@ pub(crate) fn write_number(mut number: usize, out: &mut Vec<u8>) {
 /// None, for a cell's value, makes it a delete marker.
 #[inline(always)]
 pub(crate) fn write_bytes(bytes: Option<&[u8]>, out: &mut Vec<u8>) {
-    write_number(bytes.map_or(0, |bytes| bytes.len() + 1), out);
-    out.extend_from_slice(bytes.unwrap_or_default());
+    let Some(bytes) = bytes else { return out.push(0) };
+    write_number(bytes.len() + 1, out);
+    out.extend_from_slice(bytes);
 }
 
 /// Reads what the functions above wrote.
@@ -106,6 +109,13 @@ impl<'a> Payload<'a> {
             }
             shift += 7;
         }
+    }
+
+    /// Bytes that follow a four-byte length.
+    #[inline(always)]
+    pub fn sized(&mut self) -> &'a [u8] {
+        let length = u32::from_le_bytes(self.take());
+        self.0.split_off(..length as usize).expect("a whole record")
     }
 
     #[inline(always)]

@@ -7,11 +7,11 @@ use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 
 use hfile::{Cell, Kind};
-use runs::Record;
 
 use crate::Error;
+use crate::bundle::{Item, Origin};
 use crate::encoding::Encoding;
-use crate::layout::{Candidate, CellSink, Layout, WriteCounts};
+use crate::layout::{Candidate, CellSink, Layout, WriteCounts, family_marker};
 use crate::plan::{Keep, Operation};
 use crate::text::shown;
 use crate::value::Value;
@@ -19,11 +19,16 @@ use crate::value::Value;
 /// Where a record stands in the input, and by the field that orders duplicates.
 #[derive(Clone, Copy)]
 struct Standing<'a> {
-    origin: u64,
+    origin: Origin,
     rank: &'a [u8],
 }
 
 impl Keep {
+    /// Whether a delete that loses to a put came before it, and so still removes what is older than both.
+    fn replays(self) -> bool {
+        matches!(self, Keep::Last | Keep::Greatest)
+    }
+
     /// Greater if `left` wins. Equal if the rule does not choose.
     fn prefers(self, left: Standing, right: Standing) -> Ordering {
         match self {
@@ -41,7 +46,7 @@ struct Wipe {
     family: usize,
     timestamp: i64,
     replaces: bool,
-    origin: u64,
+    origin: Origin,
     rank: Vec<u8>,
     record: usize,
     /// A put with the same timestamp won over this delete.
@@ -100,6 +105,8 @@ pub(crate) struct Resolver<'a> {
     /// With the place of its value in `sums`, if it is one.
     winners: Vec<(Candidate<'a>, Option<Range<usize>>)>,
     sums: Vec<u8>,
+    /// They are out of place among the winners, and may repeat one.
+    has_added_markers: bool,
 }
 
 fn place<'a>(candidate: &Candidate<'a>) -> (usize, &'a [u8], Reverse<i64>, Reverse<Kind>) {
@@ -113,20 +120,20 @@ fn content<'a>(entry: &Entry<'a>) -> (&'a [u8], &'a [u8], Option<i64>) {
 
 impl<'a> Resolver<'a> {
     pub fn new(layout: &'a Layout) -> Self {
-        Self { layout, records: Vec::new(), entries: Vec::new(), winners: Vec::new(), sums: Vec::new() }
+        let (records, entries, winners, sums) = Default::default();
+        Self { layout, records, entries, winners, sums, has_added_markers: false }
     }
 
     #[inline(never)]
     pub fn write(
         &mut self,
         row: &[u8],
-        qualifier: &'a [u8],
-        group: &[Record<'a>],
+        group: &[Item<'a>],
         deletes: &mut RowDeletes,
         counts: &mut WriteCounts,
         sink: &mut impl CellSink,
     ) -> Result<(), Error> {
-        let has_wipes = self.read(qualifier, group, deletes)?;
+        let has_wipes = self.read(group, deletes)?;
         let mut entries = std::mem::take(&mut self.entries);
         if !deletes.is_empty() {
             self.apply_wipes(row, &mut entries, deletes, counts)?;
@@ -137,11 +144,18 @@ impl<'a> Resolver<'a> {
             (a, c, b) == (x, z, y)
         };
         for rivals in entries.chunk_by_mut(same_version) {
-            self.settle_version(row, rivals, counts)?;
+            match rivals {
+                [only] => self.accept(only),
+                _ => self.settle_version(row, rivals, counts)?,
+            }
         }
         self.entries = entries;
         if has_wipes {
             self.add_family_markers(deletes);
+        }
+        if std::mem::take(&mut self.has_added_markers) {
+            self.winners.sort_by(|left, right| place(&left.0).cmp(&place(&right.0)));
+            self.winners.dedup_by(|left, right| place(&left.0) == place(&right.0));
         }
         for (winner, sum) in &self.winners {
             let value = sum.clone().map_or(winner.cell.value, |sum| &self.sums[sum]);
@@ -154,12 +168,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Returns whether any of the records wipes a family.
-    fn read(
-        &mut self,
-        qualifier: &'a [u8],
-        group: &[Record<'a>],
-        deletes: &mut RowDeletes,
-    ) -> Result<bool, Error> {
+    fn read(&mut self, group: &[Item<'a>], deletes: &mut RowDeletes) -> Result<bool, Error> {
         let layout = self.layout;
         self.records.clear();
         self.entries.clear();
@@ -167,20 +176,17 @@ impl<'a> Resolver<'a> {
         self.sums.clear();
         let known = deletes.0.len();
         for (record, stored) in group.iter().enumerate() {
-            let mut cells = layout.read(stored.payload(), qualifier);
+            let mut cells = layout.read(*stored);
             let (head, timestamp) = (cells.head, cells.timestamp);
-            let standing = Standing { origin: stored.origin(), rank: head.rank.unwrap_or_default() };
+            let standing = Standing { origin: stored.origin, rank: head.rank.unwrap_or_default() };
             let verbatim = head.operation == Operation::Verbatim;
             self.records.push(Contender { standing, counted: !head.extra, verbatim, written: false });
             while let Some(candidate) = cells.next()? {
                 self.entries.push(Entry { candidate, record });
             }
             if head.operation.marks_families() {
-                let whole_row = matches!(head.operation, Operation::DeleteRow | Operation::ReplaceRow);
-                let replaces = matches!(head.operation, Operation::ReplaceRow | Operation::ReplaceFamily);
-                let families =
-                    (0..layout.families.len()).filter(|f| whole_row || layout.own_families.contains(f));
-                deletes.0.extend(families.map(|family| {
+                let replaces = head.operation.replaces();
+                deletes.0.extend(layout.wiped_by(head.operation).map(|family| {
                     let (origin, rank) = (standing.origin, standing.rank.to_vec());
                     Wipe { family, timestamp, replaces, origin, rank, record, outlived: false }
                 }));
@@ -239,16 +245,14 @@ impl<'a> Resolver<'a> {
 
     fn add_family_markers(&mut self, deletes: &mut RowDeletes) {
         let keep = self.layout.keep;
-        for wipe in deletes.0.iter().filter(|wipe| !(wipe.outlived && keep == Keep::First)) {
+        for wipe in deletes.0.iter().filter(|wipe| !wipe.outlived || keep.replays()) {
             self.records[wipe.record].written = true;
-            // One millisecond earlier removes the old cells and leaves the new.
-            let timestamp = wipe.timestamp - i64::from(wipe.replaces || wipe.outlived);
-            let cell = Cell { qualifier: &[], timestamp, kind: Kind::DeleteFamily, value: &[], tags: &[] };
-            let marker = Candidate { family: wipe.family, cell, ttl: None, keep, encoding: Encoding::Binary };
-            self.winners.extend((timestamp >= 0).then_some((marker, None)));
+            let marker = family_marker(wipe.timestamp, wipe.replaces || wipe.outlived);
+            let (family, encoding) = (wipe.family, Encoding::Binary);
+            self.winners
+                .extend(marker.map(|cell| (Candidate { family, cell, ttl: None, keep, encoding }, None)));
         }
-        self.winners.sort_by(|left, right| place(&left.0).cmp(&place(&right.0)));
-        self.winners.dedup_by(|left, right| place(&left.0) == place(&right.0));
+        self.has_added_markers = true;
         deletes.0.retain(|wipe| !wipe.replaces);
     }
 
@@ -273,6 +277,13 @@ impl<'a> Resolver<'a> {
                 }
             };
             counts.cells_superseded += losers.len() as u64;
+            let Entry { candidate: mut lost, record } = losers[0];
+            if lost.cell.kind == Kind::DeleteColumn && lost.cell.timestamp > 0 && keep.replays() {
+                lost.cell.timestamp -= 1;
+                self.accept(&Entry { candidate: lost, record });
+                self.has_added_markers = true;
+                counts.cells_superseded -= 1;
+            }
             rivals = winners;
         }
         for copies in rivals.chunk_by_mut(|left, right| left.candidate.cell.kind == right.candidate.cell.kind)
@@ -280,6 +291,12 @@ impl<'a> Resolver<'a> {
             self.settle_copies(row, copies, counts)?;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn accept(&mut self, entry: &Entry<'a>) {
+        self.records[entry.record].written = true;
+        self.winners.push((entry.candidate, None));
     }
 
     /// Of equals, the first.
@@ -327,11 +344,7 @@ impl<'a> Resolver<'a> {
             return self.add_up(row, copies, counts);
         }
         let winner = self.best(copies, keep);
-        self.records[winner.record].written = true;
-        self.winners.push((winner.candidate, None));
-        if copies.len() == 1 {
-            return Ok(());
-        }
+        self.accept(&winner);
         let mut identical = 0;
         for copy in &*copies {
             let tied = || {

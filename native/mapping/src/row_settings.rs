@@ -26,9 +26,19 @@ pub(crate) fn each_row<T>(
 
 /// In `unit`s since 1970, rounded down. A number with no stated unit counts them, up to `latest_bare`.
 pub fn timestamp(value: Value, dialect: &Dialect, unit: Unit, latest_bare: i64) -> Result<i64, Cause> {
+    // Text that was read with no charset comes as bytes.
+    let value = if let Value::Bytes(digits) = value
+        && digits.is_ascii()
+    {
+        Value::Text(digits)
+    } else {
+        value
+    };
+    let counts_unit = dialect.format.is_none() && dialect.unit.unwrap_or(unit) == unit;
     let count = match value {
+        Value::Text(text) if counts_unit && let Some(count) = number::simple_integer(text) => count.into(),
         _ if value.is_blank() => return Err("the timestamp is null or empty".into()),
-        Value::Int(count) if dialect.format.is_none() && dialect.unit.unwrap_or(unit) == unit => count,
+        Value::Int(count) if counts_unit => count,
         Value::TimeOfDay(_) | Value::Duration(_) => return Err(format!("{} has no date", shown(value))),
         _ => time::nanos(value, dialect, Some(unit))?.div_euclid(unit.nanos()),
     };

@@ -6,13 +6,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::Cause;
-use crate::number::Decimal;
+use crate::number::{Decimal, write_float};
 use crate::time::{NANOS_PER_DAY, calendar};
 use crate::value::Value;
 
 const SHOWN_CHARS: usize = 60;
 
-fn put(out: &mut Vec<u8>, text: std::fmt::Arguments) {
+pub(crate) fn put(out: &mut Vec<u8>, text: std::fmt::Arguments) {
     out.write_fmt(text).expect("a Vec takes any write");
 }
 
@@ -25,11 +25,8 @@ pub fn write(value: Value, out: &mut Vec<u8>) -> Result<(), Cause> {
         Value::Bytes(bytes) => out.extend_from_slice(utf8(bytes)?.as_bytes()),
         Value::Bool(flag) => put(out, format_args!("{flag}")),
         Value::Int(number) => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
-        Value::Float(number) if number.is_infinite() => write(Value::Double(number.into()), out)?,
-        Value::Double(f64::INFINITY) => out.extend_from_slice(b"Infinity"),
-        Value::Double(f64::NEG_INFINITY) => out.extend_from_slice(b"-Infinity"),
-        Value::Float(number) => put(out, format_args!("{number:?}")),
-        Value::Double(number) => put(out, format_args!("{number:?}")),
+        Value::Float(number) => write_float(number, out),
+        Value::Double(number) => write_float(number, out),
         Value::Decimal(number) => put(out, format_args!("{number}")),
         Value::Date(days) => {
             put(out, format_args!("{}", on_calendar(i128::from(days) * NANOS_PER_DAY)?.date()))

@@ -157,7 +157,7 @@ pub fn is_bare_number(value: Value, dialect: &Dialect) -> bool {
     match value {
         Value::Text(text) => {
             let text = text.trim_ascii();
-            let digits = text.strip_prefix(b"-").unwrap_or(text);
+            let digits = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
             !spelled
                 && digits.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','))
                 && digits.iter().filter(|byte| **byte == b'.').count() < 2
