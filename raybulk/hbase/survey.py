@@ -76,7 +76,7 @@ def _list_files(folder: str, is_built: bool) -> dict[str, Entry]:
         for entry in storage.list(url):
             path = (*names, entry.name)
             if entry.name.startswith(("_temporary", "_raybulk")) and not is_built:
-                raise InputError(f"the job that writes {folder} has not finished: {'/'.join(path)} is there")
+                raise InputError(f"the job that writes {folder} has not finished: {entry.url} is there")
             if entry.name in (".tmp", "recovered.edits") and entry.is_dir:
                 if any(not left.name.endswith((".seqid", ".crc")) for left in storage.list(entry.url)):
                     raise InputError(f"{entry.url} may hold cells that no other file has; move or remove it")

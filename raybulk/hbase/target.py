@@ -32,6 +32,14 @@ if TYPE_CHECKING:
 _SAMPLED_ROWS_PER_REGION = 8
 
 
+def connect(url: str) -> Cluster:
+    """The site files that the URL names also say how to reach the cluster's file system."""
+    cluster = Cluster(url)
+    if cluster.url.conf:
+        use_site(cluster.site)
+    return cluster
+
+
 class HBaseTarget:
     """`url` and `cell_format` stand in for the job's own, for a job that writes several tables."""
 
@@ -54,10 +62,7 @@ class HBaseTarget:
     def cluster(self) -> Cluster:
         if not self._url:
             raise UsageError("name the table with --to")
-        cluster = Cluster(self._url)
-        if cluster.url.conf:
-            use_site(cluster.site)
-        return cluster
+        return connect(self._url)
 
     @cached_property
     def format(self) -> CellFormat:
@@ -135,7 +140,7 @@ class HBaseTarget:
         return self.format.writers(facts, plan.splits or (), options, int(job.file_size))
 
     def survey(self, folder: str) -> list[DataFile]:
-        checks.describe_usable(self.cluster, self._name, may_create=self._job.create)  # before the long read
+        checks.find_table(self.cluster, self._name, may_create=self._job.create)  # before the long read
         self._refuse_to_move_live_files(folder)
         self._survey, self._just_checked = survey(folder, self._job.file_check), True
         return self._survey.files

@@ -21,14 +21,18 @@ _REGIONS_SAMPLED = 8
 _ROWS_SAMPLED = 50
 
 
-def describe_usable(cluster: Cluster, name: TableName, *, may_create: bool) -> Table | None:
+def find_table(cluster: Cluster, name: TableName, *, may_create: bool) -> Table | None:
     """None for a table that is yet to be made."""
     try:
-        table = cluster.describe(name)
+        return describe_usable(cluster, name)
     except TableNotFoundError as error:
         if may_create:
             return None
         raise TableNotFoundError(f"{error}; --create makes it") from None
+
+
+def describe_usable(cluster: Cluster, name: TableName) -> Table:
+    table = cluster.describe(name)
     if not cluster.is_enabled(name):
         raise ClusterError(f"the table {name} is disabled")
     if (table.setting("READONLY") or "").lower() == "true":
@@ -92,8 +96,8 @@ def check_widths(cluster: Cluster, table: TableName, columns: Sequence[ColumnFac
         if column and cell.value and len(cell.value) != column.width:
             raise InputError(
                 f"the column {column.name!r} would get {column.width}-byte {column.encoding} values, but "
-                f"holds {len(cell.value)} bytes in the row {printable(cell.row)}; state its encoding with `as`, "
-                "or pass --skip-checks width"
+                f"holds {len(cell.value)} bytes in the row {printable(cell.row)}; state its encoding "
+                "with `as`, or pass --skip-checks width"
             )
     return Check("width", "fixed-width columns match a sample of the table")
 

@@ -42,8 +42,7 @@ def explain_refusal(
 
 def _find_cause(cluster: Cluster, region: Region, files: Sequence[Staged], stranded: bool) -> str:
     """Repeats the server's steps in its order. The first that fails here raises."""
-    table = describe_usable(cluster, region.table, may_create=False)
-    assert table
+    table = describe_usable(cluster, region.table)
     check_families(table, {staged.file.family for staged in files})
     codecs = set()
     for staged in files:

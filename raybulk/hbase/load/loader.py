@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from raybulk.errors import ClusterError, PartialLoadError, RaybulkError
-from raybulk.hbase.load.checks import check_families, describe_usable
+from raybulk.hbase.load.checks import check_families, describe_usable, find_table
 from raybulk.hbase.load.cutting import splits_within
 from raybulk.hbase.load.diagnosis import explain_refusal, is_steady
 from raybulk.hbase.load.doubt import Fate, find_fate, put_back
@@ -49,7 +49,7 @@ def with_any_region(cluster: Cluster, table: TableName, call: Callable[[Region],
             return call(regions[attempt % len(regions)])
         except TransientError as error:
             failure = error
-            describe_usable(cluster, table, may_create=False)
+            describe_usable(cluster, table)
     raise ClusterError(str(failure))
 
 
@@ -140,7 +140,7 @@ class Loader:
     def _prepare(self, create: bool, just_checked: bool) -> None:
         """All that can fail on our side comes before the table is made."""
         cluster, ledger, intake = self._cluster, self.ledger, self._intake
-        table = describe_usable(cluster, self._name, may_create=create and not ledger.loaded)
+        table = find_table(cluster, self._name, may_create=create and not ledger.loaded)
         if table:
             check_families(table, self._families & {*table.families} if create else self._families)
         intake.check(just_checked)
@@ -169,7 +169,7 @@ class Loader:
                 return
             now = time.monotonic()
             if errors := [call.error for call in calls if call.error]:
-                describe_usable(self._cluster, self._name, may_create=False)
+                describe_usable(self._cluster, self._name)
                 if now - failing_since > _patience(self._cluster):
                     raise ClusterError(str(errors[0]))
                 continue

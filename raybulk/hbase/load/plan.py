@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from raybulk.errors import UsageError, did_you_mean
 from raybulk.hbase.client import Cluster
-from raybulk.hbase.load.checks import check_families, describe_usable
+from raybulk.hbase.load.checks import check_families, find_table
 from raybulk.hbase.load.families import Codecs, file_options, new_family, with_options
 from raybulk.hbase.load.layout import Layout, even_splits, region_count
 from raybulk.hbase.model import Family, Table, TableName
@@ -27,7 +27,7 @@ class TablePlan:
         """`built` is the layout that files were written for, which a new table takes by default."""
         self._job, self._cluster, self._codecs = job, cluster, Codecs(cluster)
         name = cluster.url.table if cluster else _OFFLINE
-        self.live = describe_usable(cluster, name, may_create=job.create) if cluster else None
+        self.live = find_table(cluster, name, may_create=job.create) if cluster else None
         self.is_new = self.live is None or job.replace
         self.splits: Sequence[bytes] | None = None
         self.table = Table(name, {})

@@ -34,6 +34,14 @@ class Sample(NamedTuple):
     fingerprint: str
     ttl_ms: int | None
 
+    @classmethod
+    def of(cls, cell: Cell) -> Sample | None:
+        """None for a cell with labels, an ACL or a MOB reference, which a Get does not return as it is."""
+        ttl = cell.tags.removeprefix(_TTL_TAG)
+        if cell.tags and (ttl == cell.tags or len(ttl) != 8):
+            return None
+        return cls(*cell[:5], fingerprint(cell.value), int.from_bytes(ttl) if ttl else None)
+
     def to_json(self) -> list[Any]:
         return [self.row.hex(), self.family.hex(), self.qualifier.hex(), *self[3:]]
 
@@ -48,12 +56,7 @@ class Sample(NamedTuple):
 
 
 def take_samples(url: str, count: int) -> list[Sample]:
-    """Leaves out cells with labels, ACLs or MOB references, which a Get does not return as they are."""
-    return [
-        Sample(*cell[:5], fingerprint(cell.value), int.from_bytes(cell.tags[3:]) if cell.tags else None)
-        for cell in hfile.sample(url, count)
-        if not cell.tags or (cell.tags.startswith(_TTL_TAG) and len(cell.tags) == len(_TTL_TAG) + 8)
-    ]
+    return list(filter(None, map(Sample.of, hfile.sample(url, count))))
 
 
 class Verdict(StrEnum):
