@@ -52,7 +52,7 @@ def test_moves_files_that_share_a_name(cluster, thrift, commit, hdfs_folder):
 def test_creates_a_table_split_by_the_files_and_then_adds_a_family(cluster, thrift, commit, tmp_path):
     options = {"compression": "gz", "block_size": 1024}
     cells = write_files(tmp_path / "first", {"a/x": puts(range(400))}, options)
-    with pytest.raises(ClusterError, match="does not exist.*--create"):
+    with pytest.raises(ClusterError, match=r"does not exist.*--create"):
         commit(tmp_path / "first")
 
     assert commit(tmp_path / "first", create=True, regions=2, families="a.versions=3")["table_created"]
@@ -74,9 +74,9 @@ def test_stops_before_loading_what_would_go_wrong(cluster, commit, tmp_path, san
     make_table(cluster, [b"025"], TTL="3600", REPLICATION_SCOPE="1")
     monkeypatch.setenv("HBASE_CONF_DIR", str(sandbox.conf))
 
-    with pytest.raises(ClusterError, match="peers would miss.*--skip-checks replication"):
+    with pytest.raises(ClusterError, match=r"peers would miss.*--skip-checks replication"):
         commit(folder)
-    with pytest.raises(InputError, match="expire at once.*--skip-checks ttl"):
+    with pytest.raises(InputError, match=r"expire at once.*--skip-checks ttl"):
         commit(folder, skip_checks="replication")
     with pytest.raises(StorageError, match="not on HBase's file system"):
         commit(folder, skip_checks="replication,ttl", staging=tmp_path / "staging")
@@ -130,7 +130,7 @@ def test_waits_for_room_in_a_full_store(cluster, thrift, commit, tmp_path):
     cells = write_files(tmp_path / "files", files)
     make_table(cluster, (), {"hbase.hstore.blockingStoreFiles": "5", "hbase.hstore.compaction.ratio": "0"})
 
-    with pytest.raises(PartialLoadError, match="no room.*--max-store-files; 6 of 10 files"):
+    with pytest.raises(PartialLoadError, match=r"no room.*--max-store-files; 6 of 10 files"):
         commit(tmp_path / "files", compaction_wait="200ms")
     assert returned(thrift, cluster.url.table) == as_returned(cell for cell in cells if cell.row < b"003")
 
@@ -144,7 +144,7 @@ def test_explains_a_refusal(cluster, commit, tmp_path, before_first_load):
     make_table(cluster, ())
     before_first_load(lambda region, files, token: flip_byte(files[0][1], -1))
 
-    with pytest.raises(ClusterError, match="HBase refused 1 file.*HFile"):
+    with pytest.raises(ClusterError, match=r"HBase refused 1 file.*HFile"):
         commit(tmp_path / "files")
 
     assert stored_cells(cluster) == 0
@@ -159,7 +159,7 @@ def test_read_back_explains_misses(cluster, thrift, commit, tmp_path):
         write_files(tmp_path / str(row), {"a/x": puts([row])})
     write_files(tmp_path / "history", {"a/x": puts([1], timestamps=(10, 20))})
 
-    with pytest.raises(ReadBackError, match="row 001, column a:q.* newer version with the timestamp 5000"):
+    with pytest.raises(ReadBackError, match=r"row 001, column a:q.* newer version with the timestamp 5000"):
         commit(tmp_path / "1")
     with pytest.raises(ReadBackError, match=f"row 002.* delete marker with the timestamp {now + 3_600_000}"):
         commit(tmp_path / "2")
