@@ -11,11 +11,10 @@ from raybulk.hbase import hfile
 from raybulk.hbase.load.cutting import data_file
 from raybulk.hbase.load.threads import in_parallel
 from raybulk.run.documents import read_document, storage_errors
-from raybulk.run.manifest import Manifest
+from raybulk.run.manifest import BUILD_MANIFEST, Manifest
 from raybulk.storage import Entry, absolute, join, storage_for
 from raybulk.target import DataFile
 
-BUILD_MANIFEST = "_manifest.json"
 _PART = re.compile(r"(part|task|attempt)[-_].*|\d+|[0-9a-f]{32}")  # a reducer's folder, or a region's
 
 

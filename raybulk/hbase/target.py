@@ -148,9 +148,9 @@ class HBaseTarget:
     def _plan_for_files(self, found: Survey) -> list[Check]:
         job, cluster = self._job, self.cluster
         built = Layout.from_json(found.built.layout) if found.built else None
-        self._plan = plan = TablePlan(job, cluster, built)
         codecs = {file.family: found.metadata[file.path].options["compression"] for file in found.files}
-        families = plan.need_families(codecs, codecs.__getitem__)
+        self._plan = plan = TablePlan(job, cluster, built, codecs)
+        families = plan.need_families(codecs)
         done = self._check_table(families)
         for family in () if "ttl" in job.skip_checks else families:
             if (earliest := found.earliest(b"EARLIEST_PUT_TS", family.name)) is not None:
@@ -190,8 +190,12 @@ class HBaseTarget:
         return {"read_back": self._read_back(self._name, ledger, manifest)}
 
     def may_have_loaded(self, run: RunFolder) -> bool:
-        step = "swap-begun" if self._replaces(run.manifest()) else "prepared"
-        return any(entry["step"] == step for entry in run.journal.entries())
+        if not (manifest := run.manifest()):
+            return False
+        table = str(self._loaded_into(manifest))
+        steps = [entry["step"] for entry in run.journal.entries() if entry.get("table") == table]
+        begun, undone = ("swap-begun", "swap-undone") if self._replaces(manifest) else ("prepared", "refused")
+        return [step for step in steps if step in (begun, undone)][-1:] == [begun]
 
     def abort(self, run: RunFolder, manifest: Manifest | None) -> None:
         """Removes what `commit` left on the cluster. Cells that were loaded stay."""
@@ -226,13 +230,15 @@ class HBaseTarget:
             if theirs.startswith((join(root, "data/"), join(root, "archive/"))):
                 raise UsageError(f"{folder} belongs to HBase, and --move would take its files away")
 
-    def _replaces(self, manifest: Manifest | None) -> bool:
+    def _replaces(self, manifest: Manifest) -> bool:
         """With create, the first run finds nothing to replace."""
-        return manifest is not None and Layout.from_json(manifest.layout).replaces
+        return Layout.from_json(manifest.layout).replaces
+
+    def _loaded_into(self, manifest: Manifest) -> TableName:
+        return side_table(self._name, manifest.run_id) if self._replaces(manifest) else self._name
 
     def _loader(self, run: RunFolder, manifest: Manifest) -> Loader:
-        table = side_table(self._name, manifest.run_id) if self._replaces(manifest) else self._name
-        return Loader(self.cluster, table, self._job, run.journal, manifest)
+        return Loader(self.cluster, self._loaded_into(manifest), self._job, run.journal, manifest)
 
     def _replace(self, loader: Loader, manifest: Manifest, advance: Callable[[int], None]) -> dict[str, Any]:
         swap = Swap(self.cluster, self._name, manifest.run_id, loader.ledger)

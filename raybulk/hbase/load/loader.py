@@ -94,6 +94,8 @@ class Loader:
                 self._report_progress(advance)
         except RaybulkError as error:
             if not ledger.loaded and not self._in_doubt:
+                if ledger.tokens:
+                    ledger.record("refused")
                 raise
             total = len(ledger.loaded) + len(ledger.pending)
             raise PartialLoadError(

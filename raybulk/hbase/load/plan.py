@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -23,9 +23,17 @@ _OFFLINE = TableName("default", "offline")
 
 
 class TablePlan:
-    def __init__(self, job: Job, cluster: Cluster | None, built: Layout | None = None) -> None:
-        """`built` is the layout that files were written for, which a new table takes by default."""
+    def __init__(
+        self,
+        job: Job,
+        cluster: Cluster | None,
+        built: Layout | None = None,
+        codecs: Mapping[str, str] | None = None,
+    ) -> None:
+        """For files that exist, what is new follows the layout that they were `built` for, or their `codecs`."""
         self._job, self._cluster, self._codecs = job, cluster, Codecs(cluster)
+        self._of_files = {name: new_family(name, codec) for name, codec in (codecs or {}).items()}
+        self._of_files |= built.table.families if built else {}
         name = cluster.url.table if cluster else _OFFLINE
         self.live = find_table(cluster, name, may_create=job.create) if cluster else None
         self.is_new = self.live is None or job.replace
@@ -50,14 +58,12 @@ class TablePlan:
             hint = did_you_mean(family, self.table.families)
             raise UsageError(f"families names {family!r}, which {name} does not have{hint}")
 
-    def need_families(
-        self, names: Iterable[str], codec_of: Callable[[str], str] | None = None
-    ) -> list[Family]:
+    def need_families(self, names: Iterable[str]) -> list[Family]:
         """Adds those that the job may make, and raises for any other that cannot be loaded."""
         names = sorted(names)
         if self._job.create or not self._cluster:
             added = {
-                name: self._as_stated(new_family(name, codec_of(name) if codec_of else self._codecs.default))
+                name: self._as_stated(self._of_files.get(name) or new_family(name, self._codecs.default))
                 for name in names
                 if name not in self.table.families
             }
