@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+# The servers mostly idle, so the cheapest collector and compiler give the quickest start.
+QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+
 
 @dataclass
 class Setup:
     conf: Path
     data: Path
     classpath: list[str] = field(default_factory=list)
-    # The servers mostly idle, so the cheapest collector and compiler give the quickest start.
-    jvm_options: list[str] = field(
-        default_factory=lambda: ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
-    )
+    jvm_options: list[str] = field(default_factory=lambda: list(QUICK_START))
     env: dict[str, str] = field(default_factory=dict)  # what clients need
     addresses: dict[str, Any] = field(default_factory=dict)  # fields of `Status`
     _sites: dict[str, dict[str, object]] = field(default_factory=dict)

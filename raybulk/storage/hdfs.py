@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _DEFAULT_PORT = 8020
 _BUFFER_BYTES = 1 << 16
+# The library retries for minutes, to outlast a failover. A lone NameNode gets a few seconds.
+_WITHOUT_FAILOVER = {"dfs.client.failover.max.attempts": "4", "dfs.client.failover.sleep.base.millis": "125"}
 _REMOTE_ERROR = re.compile(r'RPCError\("[\w.$]*?(\w+)", "(.*?)(?:\\n|"\))', re.DOTALL)
 _ERROR_NUMBERS = {
     "AccessControlException": errno.EACCES,
@@ -46,6 +48,8 @@ class HdfsStorage:
         if not is_logical and not re.search(r":\d+$", name):
             name = settings.get(f"dfs.namenode.rpc-address.{name}", f"{name}:{_DEFAULT_PORT}")
         user = Login.find(settings) if is_required(Site(settings), "hadoop") else hadoop_user()
+        if not is_logical:
+            settings = {**_WITHOUT_FAILOVER, **settings}
         with _as_os_errors(root):
             self._client = _client(f"{scheme}://{name}", frozenset(settings.items()), user)
 

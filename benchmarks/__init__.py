@@ -1,0 +1,1 @@
+"""raybulk timed beside its peers. `python -m benchmarks --help` tells how."""
