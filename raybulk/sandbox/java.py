@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from raybulk.errors import ClusterError
+from raybulk.sandbox.processes import cause_in
 
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 
@@ -97,5 +98,5 @@ class Jars:
             Path(work, "pom.xml").write_text(self._pom())
             command = [maven, "-B", _COPY_DEPENDENCIES, "-DincludeScope=runtime", "-DoutputDirectory=jars"]
             if subprocess.run(command, cwd=work, stdout=output, stderr=output).returncode != 0:
-                raise ClusterError(f"Maven could not fetch {self.name}; see {log}")
+                raise ClusterError(f"Maven could not fetch {self.name}: {cause_in(log)}")
             Path(work, "jars").rename(self.folder)

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import socket
 import subprocess
 import time
@@ -17,6 +18,8 @@ from raybulk.errors import ClusterError
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 300
+_CAUSE = re.compile(r"Caused by: |Unrecognized |\[ERROR\] (Failed|Plugin)|[\w.$]*(Error|Exception)\b")
+_CAUSE_LENGTH = 300
 # Above Ray's worker ports and below those that the kernel hands out, so none is taken before its use.
 _PORTS = range(20000, 32768)
 _ports_given: set[int] = set()
@@ -30,6 +33,13 @@ def free_port() -> int:
             if port not in _ports_given:
                 _ports_given.add(port)
                 return port
+
+
+def cause_in(log: Path) -> str:
+    """The line of a failed program's log that most likely says why, and where the rest is."""
+    lines = [line.strip() for line in log.read_text(errors="replace").splitlines() if line.strip()]
+    causes = [line for line in lines if _CAUSE.match(line)] or lines or ["it printed nothing"]
+    return f"{causes[-1][:_CAUSE_LENGTH]} (see {log})"
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,7 @@ class Processes:
     def run(self, name: str, argv: Sequence[str], env: Mapping[str, str] | None = None) -> None:
         """Runs a set-up step to its end."""
         if self._spawn(name, argv, env or {}).wait() != 0:
-            raise ClusterError(f"{name} failed; see {self.log(name)}")
+            raise ClusterError(f"{name} failed: {cause_in(self.log(name))}")
 
     def start(self, *servers: Server) -> None:
         """Starts them side by side, and returns when all are ready."""
@@ -79,7 +89,9 @@ class Processes:
         for server, child in zip(servers, children, strict=True):
             while not self._is_ready(server):
                 if child.poll() is not None:
-                    raise ClusterError(f"{server.name} stopped as it started; see {self.log(server.name)}")
+                    raise ClusterError(
+                        f"{server.name} stopped as it started: {cause_in(self.log(server.name))}"
+                    )
                 if time.monotonic() > deadline:
                     raise ClusterError(
                         f"{server.name} is not ready after {_START_SECONDS} s; see {self.log(server.name)}"

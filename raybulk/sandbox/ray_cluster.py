@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
+import secrets
 import shlex
 import site
 import sys
@@ -19,19 +21,22 @@ from raybulk.errors import ClusterError, UsageError
 from raybulk.sandbox.processes import LOOPBACK, Processes, Server, free_port
 from raybulk.shuffle.session import LOOPBACK_ENVIRONMENT
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.2
+_POLLS_PER_LOG = 5
 
 
 @dataclass(frozen=True)
 class RayCluster:
     address: str
     jobs_url: str
+    token_file: Path  # of this cluster alone; it keeps the machine's other users from submitting jobs
     processes: Processes  # `node-0` is the head
 
     @property
     def env(self) -> dict[str, str]:
         """What makes a process on this machine join the cluster."""
-        return {**LOOPBACK_ENVIRONMENT, "RAY_ADDRESS": self.address, "RAY_API_SERVER_ADDRESS": self.jobs_url}
+        addresses = {"RAY_ADDRESS": self.address, "RAY_API_SERVER_ADDRESS": self.jobs_url}
+        return {**_member_env(self.token_file), **addresses}
 
     def run_job(
         self,
@@ -52,18 +57,20 @@ class RayCluster:
         entrypoint = shlex.join(command)
         if "working_dir" not in runtime_env:
             entrypoint = f"cd {shlex.quote(str(Path.cwd()))} && {entrypoint}"
+        authorization = {"Authorization": f"Bearer {self.token_file.read_text()}"}
         with patch.dict(os.environ, self.env):  # to Ray's client, these outrank its argument
-            client = JobSubmissionClient(self.jobs_url)
+            client = JobSubmissionClient(self.jobs_url, headers=authorization)
         try:
             job = client.submit_job(entrypoint=entrypoint, runtime_env=runtime_env)
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise ClusterError(f"Ray refused the job: {str(error).strip().splitlines()[-1]}") from None
         shown = 0
-        while True:
+        for poll in itertools.count(1):
             info = client.get_job_info(job)
-            log = client.get_job_logs(job)
-            show(log[shown:])
-            shown = len(log)
+            if info.status.is_terminal() or poll % _POLLS_PER_LOG == 0:
+                log = client.get_job_logs(job)
+                show(log[shown:])
+                shown = len(log)
             if info.status.is_terminal():
                 break
             time.sleep(_POLL_SECONDS)
@@ -87,7 +94,6 @@ def ray_cluster(
     if not find_spec("aiohttp_cors"):
         raise UsageError("Ray's job server is not installed: pip install 'raybulk[jobs]'")
     port, jobs_port = free_port(), free_port()
-    cluster = RayCluster(f"{LOOPBACK}:{port}", f"http://{LOOPBACK}:{jobs_port}", Processes(folder / "logs"))
     head = ["--head", f"--port={port}", f"--dashboard-host={LOOPBACK}", f"--dashboard-port={jobs_port}"]
     head += [f"--ray-client-server-port={free_port()}", "--disable-usage-stats", "--no-monitor"]
     store = [f"--object-store-memory={object_store_bytes}"] if object_store_bytes else []
@@ -95,9 +101,12 @@ def ray_cluster(
     with tempfile.TemporaryDirectory(prefix="raybulk-", dir="/tmp", ignore_cleanup_errors=True) as session:
         # Unless its home has this file, the head asks cloud metadata services about the machine.
         Path(session, "ray_bootstrap_config.yaml").write_text("{}")
+        addresses = f"{LOOPBACK}:{port}", f"http://{LOOPBACK}:{jobs_port}"
+        cluster = RayCluster(*addresses, Path(session, "token"), Processes(folder / "logs"))
+        cluster.token_file.write_text(secrets.token_hex(32))
         roles = [head, *[[f"--address={cluster.address}"]] * (len(cores) - 1)]
         nodes = [
-            _node(f"node-{number}", folder, session, [*role, f"--num-cpus={count}", *store])
+            _node(f"node-{number}", folder, cluster.token_file, [*role, f"--num-cpus={count}", *store])
             for number, (role, count) in enumerate(zip(roles, cores, strict=True))
         ]
         try:
@@ -108,7 +117,13 @@ def ray_cluster(
             cluster.processes.kill_all()
 
 
-def _node(name: str, folder: Path, session: str, options: Sequence[str]) -> Server:
+def _member_env(token_file: Path) -> dict[str, str]:
+    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "", "RAY_AUTH_TOKEN_PATH": str(token_file)}
+    return {**LOOPBACK_ENVIRONMENT, **token}
+
+
+def _node(name: str, folder: Path, token_file: Path, options: Sequence[str]) -> Server:
+    session = str(token_file.parent)
     scratch, spill = folder / "scratch" / name, folder / "spill" / name
     for each in (scratch, spill):
         each.mkdir(parents=True, exist_ok=True)
@@ -116,7 +131,7 @@ def _node(name: str, folder: Path, session: str, options: Sequence[str]) -> Serv
     argv += [f"--node-name={name}", f"--node-ip-address={LOOPBACK}", f"--object-spilling-directory={spill}"]
     argv += [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0", "--max-worker-port=0"]
     env = {
-        **LOOPBACK_ENVIRONMENT,
+        **_member_env(token_file),
         "HOME": session,
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONUNBUFFERED": "1",
