@@ -50,7 +50,7 @@ class SequenceChunk:
     def consumed(self) -> int: ...
 
 class SequenceParser:
-    """Without `writables` it reads an HBase export as cell records. A ValueError says what is wrong with it."""
+    """Without `writables` it reads an HBase export as cell records. A bad file is a ValueError."""
 
     MAX_UNIT: int
     def __init__(

@@ -202,8 +202,9 @@ class _Prober:
 
     def _check_readable(self, header: _Line) -> None:
         if _UNDECODED.search("".join(header.fields)):
+            encoding = self._reading.encoding.replace("bytes", "utf-8").upper()
             raise InputError(
-                f"{self._place(header.index)}: is not {self._reading.encoding.replace('bytes', 'utf-8').upper()} "
+                f"{self._place(header.index)}: is not {encoding} "
                 "text; state the file's --encoding (such as cp1252) or its --format"
             )
         wrapped = any(len(name) > 1 and name[0] == name[-1] == '"' for name in header.names)

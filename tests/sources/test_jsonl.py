@@ -8,7 +8,8 @@ from tests.sources.reading import batches, plan, read, rows, write
 
 
 def test_values_are_kept_as_typed(tmp_path):
-    text = '{"id": 1.50, "big": 12345678901234567890123, "s": "a\\u00e9\\n", "b": true, "n": null, "o": {"x": [1]}}'
+    text = '{"id": 1.50, "big": 12345678901234567890123, "s": "a\\u00e9\\n", "b": true, '
+    text += '"n": null, "o": {"x": [1]}}'
     assert rows(write(tmp_path / "a.jsonl", text)) == [
         {
             "id": "1.50",
@@ -31,7 +32,10 @@ def test_values_are_kept_as_typed(tmp_path):
     ],
 )
 def test_ordinary_files_read_as_clean_ones(tmp_path, text):
-    assert rows(write(tmp_path / "a.ndjson", text), ["id", "v"]) == [{"id": "1", "v": "é"}, {"id": "2", "v": None}]
+    assert rows(write(tmp_path / "a.ndjson", text), ["id", "v"]) == [
+        {"id": "1", "v": "é"},
+        {"id": "2", "v": None},
+    ]
 
 
 def test_dotted_paths(tmp_path):
