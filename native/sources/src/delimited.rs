@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::chunk::{Cause, Chunk, NOT_UTF8, is_utf8, next_line, whole_lines, without_mark};
 use crate::columns::{Column, batch};
+use crate::importtsv;
 use crate::marks::Marks;
 use crate::quoted::{Reader, Record, Span, unescape};
 
@@ -135,6 +136,8 @@ struct Rows<'a> {
     valid_throughout: bool,
     columns: Vec<(usize, Column)>,
     nameless: Vec<usize>,
+    /// Whether some field must be looked at in every row.
+    checks_fields: bool,
     least_fields: usize,
     spans: Vec<Range<u32>>,
     unparsed: Vec<(Range<u32>, Cause)>,
@@ -148,6 +151,7 @@ impl<'a> Rows<'a> {
         let (nameless, named): (Vec<_>, Vec<_>) =
             dialect.taken.iter().partition(|&&position| dialect.names[position].is_empty());
         let last_named = dialect.names.iter().rposition(|name| !name.is_empty());
+        let is_importtsv = dialect.style == Style::ImportTsv;
         Self {
             dialect,
             data,
@@ -156,9 +160,11 @@ impl<'a> Rows<'a> {
                 .into_iter()
                 .map(|position| (position, Column::with_capacity(rows, bytes)))
                 .collect(),
+            checks_fields: !nameless.is_empty()
+                || (is_importtsv && dialect.names.iter().any(|name| importtsv::is_checked(name))),
             nameless,
-            least_fields: if dialect.style == Style::ImportTsv {
-                2
+            least_fields: if is_importtsv {
+                importtsv::least_fields(&dialect.names)
             } else {
                 last_named.map_or(0, |at| at + 1)
             },
@@ -176,7 +182,7 @@ impl<'a> Rows<'a> {
         let ordinary = count == dialect.names.len()
             && !opens_quote
             && self.valid_throughout
-            && self.nameless.is_empty()
+            && !self.checks_fields
             && first.end > first.start
             && data[first.start] > b' '
             && !self.repeats_header(&record);
@@ -227,7 +233,6 @@ impl<'a> Rows<'a> {
             && fields.iter().all(|field| self.data[field.start..field.end].trim_ascii().is_empty())
     }
 
-    #[cold]
     fn fault(
         &self,
         record: &Range<usize>,
@@ -256,6 +261,7 @@ impl<'a> Rows<'a> {
             let cause = match bytes(position) {
                 value if !self.valid_throughout && !is_utf8(value) => NOT_UTF8,
                 [b'"', .., b'"'] if opens_quote => WRAPPED,
+                value if self.dialect.style == Style::ImportTsv => importtsv::fault(&names[position], value)?,
                 _ => return None,
             };
             Some((Some(names[position].clone()), cause.into()))
@@ -267,7 +273,8 @@ impl<'a> Rows<'a> {
         let columns = self.columns.into_iter().map(|(position, column)| {
             // SAFETY: each field was checked, or is valid text cut at whole characters (a separator is a `str`).
             let array = if dialect.binary { column.into_bytes() } else { unsafe { column.into_text() } };
-            (dialect.names[position].as_str(), array)
+            let name = dialect.names[position].as_str();
+            (name, if dialect.style == Style::ImportTsv { importtsv::decoded(name, array) } else { array })
         });
         Chunk { batch: batch(self.spans.len(), columns), consumed, rows: self.spans, unparsed: self.unparsed }
     }

@@ -4,6 +4,7 @@ pub mod cells;
 pub mod chunk;
 pub mod columns;
 pub mod delimited;
+mod importtsv;
 pub mod json;
 mod marks;
 pub mod quoted;

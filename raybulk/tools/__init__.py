@@ -1,0 +1,1 @@
+"""HBase's MapReduce tools: their arguments, translated into raybulk's settings."""
