@@ -14,6 +14,8 @@ TYPICAL_COMPRESSION = 4
 
 # Arrow's gzip codec also reads zlib, which is what Hadoop's DefaultCodec writes.
 _CODECS = {"gz": "gzip", "deflate": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "snappy": "snappy"}
+# Where any bytes are valid text, these would load as garbage.
+_UNREADABLE = ("7z", "lz4", "lzo", "lzo_deflate", "tar", "tgz", "xls", "xlsx", "xz", "zip")
 _MAX_SNAPPY_BLOCK = 64 << 20
 
 
@@ -35,6 +37,12 @@ def split_codec(name: str) -> tuple[str, str | None]:
     stem, _, suffix = name.rpartition(".")
     codec = _CODECS.get(suffix.lower()) if stem else None
     return (stem, codec) if codec else (name, None)
+
+
+def require_text(url: str) -> None:
+    _, dot, suffix = split_codec(url)[0].rpartition(".")
+    if dot and suffix.lower() in _UNREADABLE:
+        raise InputError(f"{url}: a .{suffix} file cannot be read; give text, plain or as .{', .'.join(_CODECS)}")
 
 
 def is_transcoded(encoding: str) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from raybulk.errors import InputError
-from raybulk.sources.streams import read_chunks
+from raybulk.sources.streams import read_chunks, require_text
 from raybulk.sources.text import BYTE_ORDER_MARK, LINE_FEED, MAX_RECORD
 
 _ENOUGH = 32 << 10
@@ -18,6 +18,7 @@ class Top:
 
 
 def read_top(url: str, encoding: str, skip_lines: int) -> Top:
+    require_text(url)
     text, feeds, returns = bytearray(), 0, 0
     whole_file = False
     for chunk in read_chunks(url, encoding, size=_ENOUGH):

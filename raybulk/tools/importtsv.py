@@ -133,7 +133,7 @@ class _Import:
                 list_files([self.source])  # a mistyped input should leave no table behind
                 cluster.admin.create_table(Table(name, {family: Family(family) for family in families}), [])
             if self.any_family and not families <= cluster.describe(name).families.keys():
-                splits = [printable(region.start_key) for region in cluster.regions(name)[1:]]
+                splits = [region.start_key for region in cluster.regions(name)[1:]]
                 return {"to": None, "splits": splits or None, "regions": None if splits else 1}
         return {}
 
