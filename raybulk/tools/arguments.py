@@ -13,6 +13,7 @@ from raybulk.hbase.url import TableUrl, parse_hosts
 from raybulk.storage import absolute, hadoop_user
 from raybulk.tools.tuning import is_tuning
 
+LATEST = 2**63 - 1
 _FOR_JAVA = ("-jt", "-files", "-libjars", "-archives")
 _DEFAULT_FILE_SYSTEM = "fs.defaultFS"
 
@@ -160,7 +161,7 @@ def whole_number(name: str, text: str | None) -> int | None:
 def time_range(start: str | None, end: str | None) -> tuple[int, int]:
     """In milliseconds, up to but not including the end."""
     first, last = whole_number("the start time", start), whole_number("the end time", end)
-    times = first or 0, 2**63 - 1 if last is None else last
+    times = first or 0, LATEST if last is None else last
     if not 0 <= times[0] <= times[1]:
         raise UsageError(f"the times must not be negative, and the start ({times[0]}) not after the end")
     return times

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import raybulk
+from raybulk.tools.arguments import LATEST, Arguments, row_range, time_range, whole_number
 
 if TYPE_CHECKING:
     from raybulk.hbase.url import TableUrl
     from raybulk.run.report import Report
-    from raybulk.tools.arguments import Arguments
 
 Settings = dict[str, Any]
+Bounds = tuple[str | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,17 @@ def load_or_build(source: str, table: TableUrl, output: str | None, settings: Se
     if output:
         return raybulk.build(source, output, **{"to": str(table), **settings})
     return raybulk.load(source, str(table), **{"mode": "direct", **settings})
+
+
+def scan_settings(rows: Bounds, times: Bounds, versions: str | None, families: Sequence[str]) -> Settings:
+    """HBase's tools read only the newest version unless told."""
+    (start_row, stop_row), (start_time, end_time) = row_range(*rows), time_range(*times)
+    count = whole_number("the number of versions", versions)
+    return {
+        "start_row": start_row or None,
+        "stop_row": stop_row or None,
+        "start_time": start_time or None,
+        "end_time": end_time if end_time < LATEST else None,
+        "versions": 1 if count is None or count < 0 else count,
+        "select": families or None,
+    }

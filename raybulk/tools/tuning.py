@@ -16,6 +16,7 @@ _TUNING = (
     "hbase.client.scanner.",
     "hbase.client.write.buffer",
     "hbase.fs.tmp.dir",
+    "hbase.mapreduce.bulkload.",
     "hbase.mapreduce.input.autobalance",
     "hbase.mapreduce.inputtable.shufflemaps",
     "hbase.mapreduce.scan.cache",
