@@ -79,7 +79,13 @@ impl SequenceExporter {
     }
 }
 
+#[pyfunction]
+fn count_rows(cells: AnyBatch) -> usize {
+    scan::Columns::of(&cells.0).by_row().count()
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(count_rows, module)?)?;
     module.add_class::<SequenceChunk>()?;
     module.add_class::<SequenceParser>()?;
     module.add_class::<SequenceExporter>()

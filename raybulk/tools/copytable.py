@@ -32,7 +32,9 @@ def translate(arguments: Arguments, settings: Settings) -> Work:
     arguments.ignore_options(("--batch", "--cacheRow"), ("--shuffle",))
     [name] = arguments.positional("[OPTIONS] TABLE", 1, 1)
     if not new_name and (is_snapshot or not peer):
-        raise UsageError("name the copy with --new.name" + ("" if is_snapshot else ", or its cluster with --peer.adr"))
+        raise UsageError(
+            "name the copy with --new.name" + ("" if is_snapshot else ", or its cluster with --peer.adr")
+        )
     source = arguments.table(name)
     target = _target(source, new_name or str(source.table), peer)
 

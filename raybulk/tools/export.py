@@ -90,7 +90,9 @@ class _Export:
         counts = sum((file.counts for file in files), Counter[str]())
         seconds = {"total": round(time.monotonic() - started, 3)}
         entries = {"status": "exported", "files": len(files), "seconds": seconds, "output": self.output}
-        return Outcome(Report.from_dict({**counts, **entries}), {"Map output records": counts["rows_written"]})
+        return Outcome(
+            Report.from_dict({**counts, **entries}), {"Map output records": counts["rows_written"]}
+        )
 
     @contextmanager
     def _work_folder(self) -> Iterator[str]:
@@ -116,6 +118,7 @@ class _Export:
         connect()
         nodes = working_nodes(self.job.workers)
         able = check_nodes(nodes, (), folder)
+        is_anywhere = able == working_nodes()
         worker, tasks, running = WorkerSettings(), [], list[Any]()
         try:
             with explained_failures():
@@ -123,7 +126,7 @@ class _Export:
                     if len(running) >= TASKS_PER_CORE * sum(node.cores for node in able):
                         done, running = ray.wait(running)
                         ray.get(done)
-                    place = near(able[number % len(able)].id) if able != working_nodes() else "SPREAD"
+                    place = "SPREAD" if is_anywhere else near(able[number % len(able)].id)
                     task = export_split.options(scheduling_strategy=place)
                     tasks.append(task.remote(worker, split, self.header, folder))
                     running.append(tasks[-1])

@@ -32,7 +32,9 @@ class Exported:
 
 
 @ray.remote(num_cpus=1 / TASKS_PER_CORE, max_retries=5)
-def export_split(worker: WorkerSettings, split: Split, header: SequenceHeader | None, folder: str) -> Exported:
+def export_split(
+    worker: WorkerSettings, split: Split, header: SequenceHeader | None, folder: str
+) -> Exported:
     """Each execution has a file of its own, so one that dies leaves nothing in the way of the next."""
     worker.apply()
     exported = Exported(join(folder, uuid.uuid4().hex), Counter())

@@ -120,7 +120,9 @@ class _Import:
         counters = {"Bad Lines": report.rows_rejected}
         if not report.rows_rejected or self.skipping_was_asked:
             return Outcome(report, counters)
-        complaint = "bad lines were skipped; -Dimporttsv.skip.bad.lines=true allows that, and =false forbids it"
+        complaint = (
+            "bad lines were skipped; -Dimporttsv.skip.bad.lines=true allows that, and =false forbids it"
+        )
         return Outcome(report, counters, SKIPPED_UNASKED, complaint)
 
     def _prepare_table(self) -> Settings:

@@ -70,7 +70,9 @@ class _Count:
                 for region in cluster.regions(self.url.table)
                 for start, stop in self.ranges
             ]
-            rows = sum(in_threads(count, [(start, stop) for start, stop in parts if not stop or start < stop]))
+            rows = sum(
+                in_threads(count, [(start, stop) for start, stop in parts if not stop or start < stop])
+            )
         if self.expected is not None and 0 <= self.expected != rows:
             return Outcome(None, {"ROWS": rows}, 1, f"counted {rows} rows, not the {self.expected} expected")
         return Outcome(None, {"ROWS": rows})

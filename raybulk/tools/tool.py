@@ -32,7 +32,9 @@ def write_settings(arguments: Arguments) -> Settings:
     """For every tool that writes cells. To HBase's tools, an empty input is no error."""
     prefix = "hbase.mapreduce.hfileoutputformat"
     arguments.ignore(*(f"{prefix}.{name}" for name in ("blocksize", "compression", "datablock.encoding")))
-    arguments.ignore("hfile.compression", "hbase.hregion.max.filesize", "hbase.bulkload.locality.sensitive.enabled")
+    arguments.ignore(
+        "hfile.compression", "hbase.hregion.max.filesize", "hbase.bulkload.locality.sensitive.enabled"
+    )
     largest_cell = arguments.number("hbase.client.keyvalue.maxsize")
     if largest_cell is not None and largest_cell <= 0:  # no limit
         largest_cell = 2**31 - 1
@@ -51,8 +53,8 @@ def scan_settings(rows: Bounds, times: Bounds, versions: str | None, families: S
     (start_row, stop_row), (start_time, end_time) = row_range(*rows), time_range(*times)
     count = whole_number("the number of versions", versions)
     return {
-        "start_row": start_row or None,
-        "stop_row": stop_row or None,
+        "start_row": start_row,
+        "stop_row": stop_row,
         "start_time": start_time or None,
         "end_time": end_time if end_time < LATEST else None,
         "versions": 1 if count is None or count < 0 else count,

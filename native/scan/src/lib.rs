@@ -12,7 +12,7 @@ pub use digest::row_digests;
 pub use matcher::Query;
 pub use merge::StoredScan;
 pub use pivot::Pivot;
-pub use records::CellRecords;
+pub use records::{CellRecords, Columns};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -125,7 +125,7 @@ pub(crate) fn batch_of<Name: AsRef<str>>(columns: impl IntoIterator<Item = (Name
 }
 
 /// The columns of a batch that `CellRecords` made.
-pub(crate) struct Columns<'a> {
+pub struct Columns<'a> {
     pub rows: &'a BinaryArray,
     pub families: &'a StringArray,
     pub qualifiers: &'a BinaryArray,

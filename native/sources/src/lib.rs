@@ -1,6 +1,5 @@
 //! Input files to Arrow batches: delimited text, JSON Lines and SequenceFiles.
 
-pub mod cells;
 pub mod chunk;
 pub mod columns;
 pub mod delimited;

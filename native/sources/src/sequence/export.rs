@@ -1,10 +1,11 @@
 //! Cell records to the rows of a SequenceFile that HBase's Import reads.
 
 use arrow_array::RecordBatch;
+use hfile::{Cell, KeyValue, Kind};
+use scan::Columns;
 
 use super::wire::{put_int, put_varint, put_vlong};
 use super::{ESCAPE, Error, Layout, Result, result};
-use crate::cells::cells_of;
 
 /// Hadoop's own sizes for a block, and for the gap between sync markers.
 const BLOCK: usize = 1_000_000;
@@ -30,22 +31,33 @@ impl Exporter {
         Self { layout, row, cells, value, block: Default::default(), block_records: 0, since_marker: 0, out }
     }
 
-    /// The next bytes of the file.
+    /// Takes whole rows from a scan, and returns the next bytes of the file.
     pub fn add(&mut self, cells: &RecordBatch) -> Result<Vec<u8>> {
-        for cell in cells_of(cells).ok_or_else(|| unwritable("these are not cell records"))? {
-            let cell = cell.ok_or_else(|| unwritable("a cell has an unknown type"))?;
-            if cell.row != self.row || self.cells.len() > MAX_RESULT {
-                self.end_record()?;
-                cell.row.clone_into(&mut self.row);
+        let columns = Columns::of(cells);
+        for (row, cells) in columns.by_row() {
+            row.clone_into(&mut self.row);
+            for at in cells {
+                let named = |kind: &Kind| kind.name() == columns.kinds.value(at);
+                let cell = Cell {
+                    qualifier: columns.qualifiers.value(at),
+                    timestamp: columns.timestamps.value(at),
+                    kind: (4..=14).filter_map(Kind::from_code).find(named).expect("a scan names known types"),
+                    value: columns.values.value(at),
+                    tags: columns.tags.value(at),
+                };
+                let family = columns.families.value(at).as_bytes();
+                result::put_cell(&mut self.cells, &KeyValue { row, family, cell, sequence_id: 0 });
+                if self.cells.len() > MAX_RESULT {
+                    self.end_record()?;
+                }
             }
-            result::put_cell(&mut self.cells, &cell);
+            self.end_record()?;
         }
         Ok(std::mem::take(&mut self.out))
     }
 
     /// The last bytes of the file.
     pub fn finish(&mut self) -> Result<Vec<u8>> {
-        self.end_record()?;
         self.end_block()?;
         Ok(std::mem::take(&mut self.out))
     }

@@ -1,11 +1,11 @@
 //! The records of a SequenceFile as Arrow batches.
 
 use arrow_array::RecordBatch;
+use scan::CellRecords;
 
 use super::wire::Wire;
 use super::writable::{Writable, Writables};
 use super::{ESCAPE, Error, Layout, Result, corrupt, result};
-use crate::cells::CellColumns;
 use crate::columns::batch;
 
 /// A batch ends with the record or block that takes it past this many inflated bytes.
@@ -47,11 +47,11 @@ impl Layout {
                 Ok(Records { batch: batch(rows, columns), consumed })
             }
             Content::Results => {
-                let mut cells = CellColumns::default();
+                let mut cells = CellRecords::default();
                 let consumed = self.each_record(data, last, |key, value| {
-                    result::read(Wire(key).after_int()?, value, |cell| cells.push(cell).map_err(corrupt))
+                    result::read(Wire(key).after_int()?, value, |cell| cells.push(cell))
                 })?;
-                Ok(Records { batch: cells.finish(), consumed })
+                Ok(Records { batch: cells.finish().map_err(corrupt)?, consumed })
             }
         }
     }

@@ -28,7 +28,7 @@ fn field<'a>(message: &mut Wire<'a>) -> Result<(u8, i64, &'a [u8])> {
     }
 }
 
-pub fn read(row: &[u8], value: &[u8], mut each: impl FnMut(&KeyValue) -> Result<()>) -> Result<()> {
+pub fn read(row: &[u8], value: &[u8], mut each: impl FnMut(&KeyValue)) -> Result<()> {
     // The older form starts with the length of the rest, in four bytes.
     if Wire(value).int().is_ok_and(|length| length == value.len() as i64 - 4) {
         return Err(Error::BeforeProtobuf);
@@ -42,7 +42,7 @@ pub fn read(row: &[u8], value: &[u8], mut each: impl FnMut(&KeyValue) -> Result<
                 if cell.row != row {
                     return Err(corrupt("a cell stands under the key of another row"));
                 }
-                each(&cell)?;
+                each(&cell);
             }
             // Flags, such as whether the row is partial.
             (tag, ..) if tag & 7 == 0 => {}
