@@ -2,7 +2,6 @@
 
 import json
 import sys
-from importlib import import_module
 from typing import Any
 
 import typer
@@ -25,12 +24,10 @@ def _add(name: str, usage: str, summary: str, own_flags: set[str]) -> None:
     )
     @with_flags(own_flags)
     def command(context: typer.Context, as_json: AsJson = False, **flags: Any) -> None:
-        from raybulk.tools.arguments import Arguments
+        from raybulk.tools.tool import prepare
 
-        arguments = Arguments(context.args)
-        tool = import_module(f"raybulk.tools.{'import_' if name == 'import' else name}")
-        work = tool.translate(arguments, as_settings(flags))
-        if unused := arguments.unused():
+        work, unused = prepare(name, context.args, as_settings(flags))
+        if unused:
             say(f"Not used, and the result does not depend on them: {' '.join(unused)}", sys.stderr)
         with running():
             outcome = work()

@@ -109,7 +109,7 @@ class Arguments:
     def positional(self, usage: str, least: int, most: int | None) -> list[str]:
         """The words that no option has taken."""
         for word in self._words:
-            if word.startswith("--"):
+            if re.match(r"--|-(?!loadTable$)[A-Za-z]", word):
                 name = word.partition("=")[0]
                 raise UsageError(f"unknown option {name!r}{did_you_mean(name, self._known)}")
         if not least <= len(self._words) <= (most or len(self._words)):

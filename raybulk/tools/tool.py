@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
+from keyword import iskeyword
 from typing import TYPE_CHECKING, Any
 
 import raybulk
@@ -26,6 +28,13 @@ class Outcome:
 
 
 Work = Callable[[], Outcome]
+
+
+def prepare(tool: str, words: Sequence[str], settings: Settings) -> tuple[Work, list[str]]:
+    """The work that a command line asks for, and the options that go unused. `settings` are raybulk's own."""
+    arguments = Arguments(words)
+    work = import_module(f"raybulk.tools.{tool}{'_' * iskeyword(tool)}").translate(arguments, settings)
+    return work, arguments.unused()
 
 
 def write_settings(arguments: Arguments) -> Settings:
