@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import raybulk
-from raybulk.cli import rollback, runs, sandbox, verify
+from raybulk.cli import rollback, runs, sandbox, tools, verify
 from raybulk.cli.output import say
 from raybulk.errors import RaybulkError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.add_typer(runs.app)
+app.add_typer(tools.app)
 app.add_typer(verify.app)
 app.add_typer(rollback.app)
 app.add_typer(sandbox.app, name="sandbox")

@@ -19,8 +19,6 @@ public class HBaseTools {
 
   static int run(String command, String[] words) throws Exception {
     Configuration conf = HBaseConfiguration.create();
-    conf.setInt("mapreduce.client.progressmonitor.pollinterval", 30);
-    conf.setInt("mapreduce.client.completion.pollinterval", 30);
     conf.setInt("mapreduce.task.io.sort.mb", 4);
     Tool tool = switch (command) {
       case "importtsv" -> new ImportTsv();

@@ -2,8 +2,6 @@
 
 import gzip
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +10,7 @@ from raybulk.errors import InputError, RaybulkError
 from raybulk.sources.listing import list_files
 from tests.sources.reading import write
 
-COLUMNS = r"-Dimporttsv.columns=a:x,HBASE_ROW_KEY, a:y*\x41:z,b"
+COLUMNS = r"-Dimporttsv.columns=a:x,HBASE_ROW_KEY,a:y*\x41:z,b"
 TIME = "-Dimporttsv.timestamp=1234"
 BAD = [b"no separator", b"", b"1\tr9\t2\t3\texcess", b"1\t\tempty key"]
 LINES = [
@@ -128,7 +126,7 @@ def test_completebulkload_makes_the_table_cuts_and_copies(theirs, ours, tables, 
     assert theirs.cells(made) == theirs.cells(split) == theirs.cells(expected) != []
 
 
-def test_the_command(site, theirs, tables, lines):
+def test_the_command(site, cli, theirs, tables, lines):
     [table] = tables.new(1)
     words = [
         "-Dmapreduce.map.speculative=false",
