@@ -135,20 +135,7 @@ def test_the_command(site, cli, theirs, tables, lines):
         "-Dimporttsv.log.bad.lines=true",
         COLUMNS,
     ]
-    command = [
-        sys.executable,
-        "-m",
-        "raybulk",
-        "importtsv",
-        *words,
-        table,
-        lines,
-        "--mode",
-        "files",
-        "--json",
-    ]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 3, done.stderr
+    done = cli("importtsv", *words, table, lines, "--mode", "files", "--json", code=3)
     assert json.loads(done.stdout)["cells_written"] == len(theirs.cells(table)) == 19
     for line in ("on them: -libjars -Dmapreduce.map.speculative\n", "no separator\n", "Bad Lines=4\n"):
         assert line in done.stderr
