@@ -80,7 +80,7 @@ impl StoredScan {
                 }
                 Ordering::Less => return Err(Error::Input(format!("{}: {cell} is out of order", file.name))),
             }
-            if self.matcher.takes(&cell)? {
+            if self.matcher.takes(&cell).map_err(|cause| Error::Input(format!("{}: {cause}", file.name)))? {
                 self.records.push(&cell);
             }
             file.cursor.advance().map_err(|cause| Error::File { name: file.name.clone(), cause })?;
