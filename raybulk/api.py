@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from raybulk.errors import UsageError
+from raybulk.hbase.reading.jobs import with_table_defaults
 from raybulk.job.job import Job, make_job
 from raybulk.job.running import FREE_SETTINGS
 from raybulk.run.folder import RunFolder
@@ -80,7 +81,7 @@ def _settled(command: Command, job: Job, *, from_memory: bool) -> Job:
         places["output"] = None
     if job.sources:
         places["sources"] = () if from_memory else tuple(map(_absolute_source, job.sources))
-    return job.model_copy(update=places)
+    return with_table_defaults(job.model_copy(update=places))
 
 
 def _absolute_source(source: str) -> str:

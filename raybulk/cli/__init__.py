@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import raybulk
-from raybulk.cli import rollback, runs, sandbox, tools, verify
+from raybulk.cli import inspect, rollback, runs, sandbox, tools, verify
 from raybulk.cli.output import say
 from raybulk.errors import RaybulkError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.add_typer(runs.app)
 app.add_typer(tools.app)
 app.add_typer(verify.app)
+app.command()(inspect.inspect)
 app.add_typer(rollback.app)
 app.add_typer(sandbox.app, name="sandbox")
 

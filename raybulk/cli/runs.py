@@ -16,6 +16,7 @@ from raybulk.job.cells import Cells
 from raybulk.job.job import Job
 from raybulk.job.reading import Reading
 from raybulk.job.running import FREE_SETTINGS
+from raybulk.job.scanning import Scanning
 
 app = typer.Typer()
 
@@ -30,8 +31,9 @@ PrintJob = Annotated[
     bool, typer.Option("--print-job", help="Do a dry run, and print a job file with every encoding pinned.")
 ]
 
-_ALL = Job.model_fields.keys() - {"sources"}
+_ALL = Job.model_fields.keys() - {"sources", "read_as"}
 _FOR_ROWS = {*Cells.model_fields, *Reading.model_fields, "map", "reduce", "reduce_by", "batch_format"}
+_FOR_ROWS |= {*Scanning.model_fields}
 _FOR_ROWS |= {"input_fields", "max_errors", "output", "mode", "rate_limit", "workers", "memory"}
 
 
@@ -86,9 +88,7 @@ def resume(run_dir: RunDir, as_json: AsJson = False, **flags: Any) -> None:
 def abort(run_dir: RunDir) -> None:
     """Remove what an interrupted run staged."""
     is_touched = raybulk.abort(run_dir)
-    say(
-        f"Aborted. {'What it had loaded stays' if is_touched else 'The table is untouched'}."
-    )
+    say(f"Aborted. {'What it had loaded stays' if is_touched else 'The table is untouched'}.")
 
 
 def _start(

@@ -18,7 +18,7 @@ _MOST_SHOWN = 20
 
 
 @app.command()
-@with_flags(Scanning.model_fields)
+@with_flags(Scanning.model_fields.keys() - {"read_as"})
 def verify(
     source: Annotated[
         str, typer.Argument(metavar="DIR|URL", help="A folder of HFiles, a run's folder, or a table.")

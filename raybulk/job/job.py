@@ -14,6 +14,7 @@ from raybulk.job.cells import Cells
 from raybulk.job.hbase import HBase
 from raybulk.job.reading import Reading
 from raybulk.job.running import Running
+from raybulk.job.scanning import Scanning
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _MAX_JOB_FILE = 2**24
 
 
-class Job(HBase, Reading, Cells, Running):
+class Job(HBase, Scanning, Reading, Cells, Running):
     def stated(self) -> dict[str, Any]:
         """The settings that were given, as JSON that `make_job` takes."""
         stated = self.model_dump(mode="json", by_alias=True, exclude_unset=True)

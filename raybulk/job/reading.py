@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from raybulk.job.base import Settings
 
-FileFormat = Literal["tsv", "csv", "jsonl", "lines", "parquet", "orc", "sequencefile", "importtsv"]
+FileFormat = Literal["tsv", "csv", "jsonl", "lines", "parquet", "orc", "sequencefile", "importtsv", "hfile"]
 
 _ESCAPE = re.compile(r"\\(?:t|x[0-7][0-9a-fA-F]|u[0-9a-fA-F]{4}|[01][0-7]{2})")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from raybulk.errors import UsageError
+from raybulk.hbase.reading.jobs import reads_tables, splits_with_fields, table_splits
 from raybulk.sources.files import plan_files
 from raybulk.sources.listing import list_files
 from raybulk.sources.memory import ArrowInput, dataset_splits, is_dataset
@@ -38,6 +39,9 @@ def plan_input(job: Job, data: Any, named: Sequence[str], *, others: bool) -> In
         return Input(arrow.splits, arrow.size, needs_ray=True, checksum=arrow.checksum)
     if not job.sources:
         raise UsageError("no source is given")
+    if reads_tables(job):
+        size = sum(split.size for split in table_splits(job, None))
+        return Input(lambda split_bytes: splits_with_fields(job, split_bytes, named), size)
     found = plan_files(job.sources, job, named, others=others, split_bytes=lambda total: total)
     size = sum(split.size for split in found.splits)
     return Input(found.resplit, size, found.files, open_ended=found.open_ended)
@@ -53,5 +57,5 @@ def fingerprints(source: Input, *, in_full: bool = True) -> dict[str, list[int]]
 def current_fingerprints(job: Job, data: Any) -> dict[str, list[int]]:
     """Without the checks of a plan."""
     if data is None:
-        return fingerprints(Input(lambda _: (), files=list_files(job.sources)))
+        return fingerprints(Input(lambda _: (), files=() if reads_tables(job) else list_files(job.sources)))
     return fingerprints(plan_input(job, data, (), others=True))

@@ -21,7 +21,7 @@ _TRAILER = 4096
 _CHECKSUM_TYPE = 24
 _TELLING = (b"\x00", b"\xff", b"\x80", b"\x7f\xff\xff\xff", b"\xff" * 4, b"\x00" * 4, b"\x1f\xff\xff\xff")
 _ROWS = row_keys(30)
-_QUERY = make_query("fuzz", {"f": Family("f")}, Scan(Rows(), Selection()))
+_QUERY = make_query("fuzz", [Family("f")], Scan(Rows(), Selection()))
 
 
 def blocks_of(data):

@@ -36,7 +36,9 @@ def put(cluster, table, cells):
 def bulk_load(cluster, table, cells, folder, options=None):
     """As files of ours. `options` are by family."""
     for region in cluster.regions(table):
-        inside = sorted((cell for cell in cells if region.contains(cell.row)), key=lambda c: (c.family, order(c)))
+        inside = sorted(
+            (cell for cell in cells if region.contains(cell.row)), key=lambda c: (c.family, order(c))
+        )
         files = []
         for family, of_family in groupby(inside, lambda cell: cell.family.decode()):
             path = folder / uuid.uuid4().hex

@@ -11,7 +11,9 @@ ROWS = row_keys(80)
 
 def _cells(**settings):
     return [
-        cell for seed, name in enumerate(VARIANTS) for cell in random_cells(name.encode(), ROWS, seed, **settings)
+        cell
+        for seed, name in enumerate(VARIANTS)
+        for cell in random_cells(name.encode(), ROWS, seed, **settings)
     ]
 
 

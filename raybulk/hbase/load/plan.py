@@ -12,6 +12,7 @@ from raybulk.hbase.load.checks import check_families, find_table
 from raybulk.hbase.load.families import Codecs, file_options, new_family, with_options
 from raybulk.hbase.load.layout import Layout, even_splits, region_count
 from raybulk.hbase.model import Family, Table, TableName
+from raybulk.hbase.reading.jobs import copied_families
 from raybulk.hbase.url import is_table_url
 from raybulk.job.hbase import ALL_FAMILIES, unescape
 from raybulk.target import Check
@@ -33,6 +34,11 @@ class TablePlan:
         """For files that exist, what is new follows the layout that they were `built` for, or their `codecs`."""
         self._job, self._cluster, self._codecs = job, cluster, Codecs(cluster)
         self._of_files = {name: new_family(name, codec) for name, codec in (codecs or {}).items()}
+        for source in copied_families(job) if job.create or not cluster else ():
+            family = new_family(source.name, self._codecs.default)
+            self._of_files[source.name] = replace(
+                family, attributes={**family.attributes, **source.attributes}
+            )
         self._of_files |= built.table.families if built else {}
         name = cluster.url.table if cluster else _OFFLINE
         self.live = find_table(cluster, name, may_create=job.create) if cluster else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from raybulk.errors import UsageError, did_you_mean
-from raybulk.hbase.reading.source import plan_table
+from raybulk.hbase.reading.source import plan_table, with_all_fields
 from raybulk.hbase.reading.tasks import task_bytes
 from raybulk.job.cells import Cells
 from raybulk.job.job import make_job
@@ -37,6 +37,7 @@ def read_hbase(
         scanning = scanning.model_copy(update={"read_as": make_job(config and Path(config), **mapping)})
     splits = plan_table(os.fspath(source), scanning, is_copy=False, split_bytes=task_bytes)
 
-    from raybulk.hbase.reading.dataset import as_dataset
+    from raybulk.sources.datasource import dataset_of
 
-    return as_dataset(splits)
+    splits = with_all_fields(splits)
+    return dataset_of(splits, splits[0].schema())

@@ -53,8 +53,6 @@ class Comparison:
 
 def compare_tables(source: str, target: str, settings: Scanning) -> Comparison:
     """Either may also be a snapshot or a folder of HFiles. By default all versions count, and tags do too."""
-    from raybulk.shuffle.session import connect
-
     if settings.read_as is not None:
         raise UsageError("tables are compared cell by cell: leave out read_as")
     # A Thrift gateway shows only the newest version of a cell, and no tags.
@@ -63,7 +61,6 @@ def compare_tables(source: str, target: str, settings: Scanning) -> Comparison:
         settings = settings.model_copy(update={"versions": "all"})
     scan = make_scan(settings, is_copy=False)
     pairs = list(_align(plan_parts(source, scan, task_bytes), plan_parts(target, scan, task_bytes)))
-    connect()
     return sum(in_tasks(partial(_compare, with_tags=is_whole), pairs), Comparison())
 
 

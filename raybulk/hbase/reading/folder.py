@@ -18,13 +18,18 @@ from raybulk.sources.listing import in_threads, list_files
 _REGION_FOLDER = re.compile(r"[0-9a-f]{32}|\.regioninfo|\.tabledesc")
 
 
-def plan_folder(url: str, scan: Scan, part_bytes: Callable[[int], int]) -> list[Part]:
-    files = [StoreFile.of((file,), found) for file, found in hfiles_in(url).items() if found.cells]
-    names = {file.family.decode(errors="replace") for file in files}
-    query = make_query(url, {name: Family(name, {"VERSIONS": str(ALL_VERSIONS)}) for name in names}, scan)
-    files = [file for file in files if file.family in (scan.selection.columns or [file.family])]
-    size = part_bytes(sum(file.size for file in files))
-    return cut_into_parts(scan.rows, files, query, size) if scan.rows else []
+class Folder:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._files = [StoreFile.of((file,), found) for file, found in hfiles_in(url).items() if found.cells]
+        names = {file.family.decode(errors="replace") for file in self._files}
+        self.families = [Family(name, {"VERSIONS": str(ALL_VERSIONS)}) for name in sorted(names)]
+
+    def plan(self, scan: Scan, part_bytes: Callable[[int], int]) -> list[Part]:
+        query, wanted = make_query(self._url, self.families, scan), scan.selection.columns
+        files = [file for file in self._files if not wanted or file.family in wanted]
+        size = part_bytes(sum(file.size for file in files))
+        return cut_into_parts(scan.rows, files, query, size) if scan.rows else []
 
 
 def hfiles_in(url: str) -> dict[str, hfile.Metadata]:

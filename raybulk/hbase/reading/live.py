@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -33,22 +33,27 @@ class LiveReader:
             yield from map(_native.cell_block_records, blocks)
 
 
-def plan_live(url: TableUrl, scan: Scan) -> list[Part]:
-    """A part for each region."""
-    with Cluster(url, tags=True) as cluster:
-        scan.check_families(f"table {url.table}", cluster.describe(url.table).families)
-        if not cluster.is_enabled(url.table):
-            raise ClusterError(f"table {url.table} is disabled: enable it, or read a snapshot of it")
-        if scan.is_copy and "VisibilityController" in cluster.master_coprocessors():
-            raise ClusterError(
-                f"a scan of {url.table} would leave out cells with visibility labels without a sign: "
-                "copy a snapshot (?snapshot=NAME), which shows whether there are any"
-            )
-        regions, loads = cluster.regions(url.table), cluster.region_loads(url.table)
-    reader = LiveReader(cluster, scan)
-    megabytes = {name: load.store_file_megabytes for name, load in loads.items()}
-    return [
-        Part(rows, (1 + megabytes.get(region.name, 0)) * _BYTES_PER_STORED_MEGABYTE, reader)
-        for region in regions
-        if (rows := scan.rows & Rows(region.start_key, region.end_key))
-    ]
+class LiveTable:
+    def __init__(self, url: TableUrl) -> None:
+        self._name = url.table
+        with Cluster(url, tags=True) as self._cluster:
+            self.families = self._cluster.describe(url.table).families.values()
+
+    def plan(self, scan: Scan, part_bytes: Callable[[int], int]) -> list[Part]:
+        """A part for each region."""
+        with self._cluster as cluster:
+            if not cluster.is_enabled(self._name):
+                raise ClusterError(f"table {self._name} is disabled: enable it, or read a snapshot of it")
+            if scan.is_copy and "VisibilityController" in cluster.master_coprocessors():
+                raise ClusterError(
+                    f"a scan of {self._name} would leave out cells with visibility labels without a sign: "
+                    "copy a snapshot (?snapshot=NAME), which shows whether there are any"
+                )
+            regions, loads = cluster.regions(self._name), cluster.region_loads(self._name)
+        reader = LiveReader(cluster, scan)
+        megabytes = {name: load.store_file_megabytes for name, load in loads.items()}
+        return [
+            Part(rows, (1 + megabytes.get(region.name, 0)) * _BYTES_PER_STORED_MEGABYTE, reader)
+            for region in regions
+            if (rows := scan.rows & Rows(region.start_key, region.end_key))
+        ]

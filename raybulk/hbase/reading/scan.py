@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from raybulk import _native
 from raybulk.errors import InputError, UsageError, did_you_mean
-from raybulk.hbase.model import ALL_VERSIONS, LATEST_TIMESTAMP, Selection
+from raybulk.hbase.model import ALL_VERSIONS, LATEST_TIMESTAMP, Family, Selection
 
 if TYPE_CHECKING:
     from raybulk._native import ArrowBatch
@@ -46,8 +46,7 @@ class Scan:
     row_regex: str | None = None
     is_copy: bool = False  # the cells go to a table as they are, so nothing of them may be left behind
 
-    def check_families(self, source: str, families: Iterable[str]) -> None:
-        known = list(families)
+    def check_families(self, source: str, known: Collection[str]) -> None:
         for family in (name.decode(errors="replace") for name in self.selection.columns):
             if family not in known:
                 raise InputError(f"{source} has no family {family!r}{did_you_mean(family, known)}")
@@ -78,6 +77,14 @@ class Part:
 
     def within(self, rows: Rows) -> Part:
         return replace(self, rows=self.rows & rows)
+
+
+class Source(Protocol):
+    @property
+    def families(self) -> Collection[Family]: ...
+
+    def plan(self, scan: Scan, part_bytes: Callable[[int], int]) -> list[Part]:
+        """`part_bytes` gives the wanted size of a part from that of the whole."""
 
 
 def make_scan(settings: Scanning, *, is_copy: bool) -> Scan:

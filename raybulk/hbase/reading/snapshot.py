@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
 
 from google.protobuf.message import DecodeError
@@ -12,11 +12,13 @@ from google.protobuf.message import DecodeError
 from raybulk import storage
 from raybulk.errors import InputError, did_you_mean
 from raybulk.hbase import hfile
-from raybulk.hbase.model import Table, TableName
+from raybulk.hbase.client import Cluster
+from raybulk.hbase.model import Family, Table, TableName
 from raybulk.hbase.reading.scan import Part, Rows, Scan
 from raybulk.hbase.reading.stored import StoreFile, at_first_place, cut_into_parts, make_query
 from raybulk.hbase.rpc import convert
 from raybulk.hbase.rpc.snapshot_pb2 import SnapshotManifest
+from raybulk.hbase.url import TableUrl
 from raybulk.sources.listing import in_threads
 
 SNAPSHOTS = ".hbase-snapshot"
@@ -59,9 +61,24 @@ class Snapshot:
         if not all(isinstance(name, str) and _FOLDER_NAME.fullmatch(name) for name in names):
             raise self._damaged("it has no valid table")
 
+    @classmethod
+    def of_cluster(cls, url: TableUrl, name: str) -> Snapshot:
+        """The servers are asked only where their files are."""
+        with Cluster(url) as cluster:
+            root = cluster.file_system_url()
+        storage.use_site(cluster.site, root)
+        snapshot = cls(root, name)
+        if snapshot.table.name != url.table:
+            raise InputError(f"snapshot {name} is of table {snapshot.table.name}, not {url.table}")
+        return snapshot
+
+    @property
+    def families(self) -> Collection[Family]:
+        return self.table.families.values()
+
     def plan(self, scan: Scan, part_bytes: Callable[[int], int]) -> list[Part]:
         """One part or more for each region."""
-        query = make_query(self._label, self.table.families, scan)
+        query = make_query(self._label, self.families, scan)
         regions = {rows: region for bounds, region in self._regions() if (rows := bounds & scan.rows)}
         files = in_threads(lambda region: list(self._files(region, scan)), list(regions.values()))
         size = part_bytes(sum(file.size for region in files for file in region))

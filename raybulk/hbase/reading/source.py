@@ -1,20 +1,25 @@
-"""A table, a snapshot or a folder of HFiles as the input of a job."""
+"""A table, a snapshot or a folder of HFiles as splits. Workers import this, so clients are imported late."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from raybulk import _native, storage
 from raybulk.errors import InputError, UsageError
-from raybulk.hbase.reading.scan import NoCells, Part, Scan, make_scan
+from raybulk.hbase.reading.scan import NoCells, Part, Scan, Source, make_scan
+from raybulk.hbase.reading.tasks import in_tasks
+from raybulk.hbase.reading.typed import columns_to_scan, pivot_plan, with_fields
 from raybulk.hbase.url import TableUrl, is_table_url
 from raybulk.sources.records import RecordBatch
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from raybulk._native import ArrowBatch
+    from raybulk.hbase.model import Family
     from raybulk.job.scanning import Scanning
 
 _SNAPSHOT_MARKS = ("?snapshot=", "/.hbase-snapshot/")
@@ -34,9 +39,14 @@ class TableSplit:
 
     def read(self) -> Iterator[RecordBatch]:
         for records in self.part.read():
-            yield RecordBatch(self.shape(records), self.name)
+            yield RecordBatch(self._shape(records), self.name)
 
-    def shape(self, records: ArrowBatch) -> ArrowBatch:
+    def schema(self) -> pa.Schema:
+        import pyarrow as pa
+
+        return pa.record_batch(self._shape(_native.cell_block_records(b""))).schema
+
+    def _shape(self, records: ArrowBatch) -> ArrowBatch:
         if self.pivot is None:
             return records
         try:
@@ -59,8 +69,6 @@ def plan_table(
     """
     scan, pivot = make_scan(settings, is_copy=is_copy), None
     if settings.read_as is not None:
-        from raybulk.hbase.reading.typed import columns_to_scan, pivot_plan
-
         if settings.raw or settings.select or scan.selection.versions > 1:
             raise UsageError("raw, select and versions apply to cell records, not to typed rows")
         pivot = pivot_plan(settings.read_as)
@@ -69,33 +77,40 @@ def plan_table(
     return [TableSplit(source, part, pivot) for part in parts]
 
 
+def with_all_fields(splits: Sequence[TableSplit]) -> list[TableSplit]:
+    """Gives every batch the same fields. For a whole family, that takes a pass over the rows, on Ray."""
+    pivot = splits[0].pivot
+    if pivot is None or pivot["family"] is None:
+        return list(splits)
+    found = set().union(*in_tasks(_field_names, splits)) - set(splits[0].schema().names)
+    return [replace(split, pivot=with_fields(pivot, found)) for split in splits]
+
+
+def _field_names(split: TableSplit) -> set[str]:
+    described = {_native.describe_fields(batch.data) for batch in split.read()}
+    return {field["name"] for fields in described for field in json.loads(fields)}
+
+
 def plan_parts(source: str, scan: Scan, split_bytes: Callable[[int], int]) -> list[Part]:
-    from raybulk.hbase.reading.folder import plan_folder
+    opened = _open(source)
+    scan.check_families(source, [family.name for family in opened.families])
+    return opened.plan(scan, lambda total: max(1, split_bytes(total)))
+
+
+def source_families(source: str) -> Collection[Family]:
+    return _open(source).families
+
+
+def _open(source: str) -> Source:
+    from raybulk.hbase.reading.folder import Folder
+    from raybulk.hbase.reading.live import LiveTable
     from raybulk.hbase.reading.snapshot import Snapshot
 
-    def part_bytes(total: int) -> int:
-        return max(1, split_bytes(total))
-
     if is_table_url(source):
-        return _plan_cluster(TableUrl.parse(source), scan, part_bytes)
+        url = TableUrl.parse(source)
+        return LiveTable(url) if url.snapshot is None else Snapshot.of_cluster(url, url.snapshot)
     for mark in _SNAPSHOT_MARKS:
         root, found, name = storage.absolute(source).rpartition(mark)
         if found:
-            return Snapshot(root.rstrip("/"), name).plan(scan, part_bytes)
-    return plan_folder(storage.absolute(source), scan, part_bytes)
-
-
-def _plan_cluster(url: TableUrl, scan: Scan, part_bytes: Callable[[int], int]) -> list[Part]:
-    from raybulk.hbase.client import Cluster
-    from raybulk.hbase.reading.live import plan_live
-    from raybulk.hbase.reading.snapshot import Snapshot
-
-    if url.snapshot is None:
-        return plan_live(url, scan)
-    with Cluster(url) as cluster:
-        root = cluster.file_system_url()
-    storage.use_site(cluster.site, root)
-    snapshot = Snapshot(root, url.snapshot)
-    if snapshot.table.name != url.table:
-        raise InputError(f"snapshot {url.snapshot} is of table {snapshot.table.name}, not {url.table}")
-    return snapshot.plan(scan, part_bytes)
+            return Snapshot(root.rstrip("/"), name)
+    return Folder(storage.absolute(source))

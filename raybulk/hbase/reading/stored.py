@@ -6,7 +6,7 @@ import json
 import re
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -87,14 +87,14 @@ class StoredReader:
             yield from iter(partial(scan.next_batch, _BATCH_BYTES), None)
 
 
-def make_query(source: str, families: Mapping[str, Family], scan: Scan) -> str:
+def make_query(source: str, families: Iterable[Family], scan: Scan) -> str:
     """Times to live are judged as of now, so that reading a part twice gives the same cells."""
     if scan.row_regex is not None:
         raise UsageError(f"row_regex is applied by region servers, and {source} is read without them")
-    scan.check_families(source, families)
     selection, now = scan.selection, time.time_ns() // 1_000_000
     rules = {}
-    for name, family in families.items():
+    for family in families:
+        name = family.name
         if selection.columns and name.encode() not in selection.columns:
             continue
         if (family.setting("NEW_VERSION_BEHAVIOR") or "").lower() == "true" and not scan.raw:

@@ -16,9 +16,12 @@ def task_bytes(total: int) -> int:
 
 
 def in_tasks(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Results in order. Ray must be connected."""
+    """Results in order."""
     import ray
 
+    from raybulk.shuffle.session import connect
+
+    connect()
     task, configuration = ray.remote(_call), storage.configuration()
     pending = [task.remote(function, item, configuration) for item in items]
     try:
