@@ -31,12 +31,8 @@ class Admin:
         self._run("CreateNamespace", pb.NamespaceCall(name=pb.Text(text=name), **_nonce()))
 
     def grant(self, user: str, namespace: str, actions: str) -> None:
-        """`actions` are letters of RWXCA, as in HBase's shell."""
-        request = pb.GrantCall()
-        request.grant.user = user
-        request.grant.permission.scope = 2
-        request.grant.permission.on_namespace.namespace = namespace
-        request.grant.permission.on_namespace.actions.extend(map("RWXCA".index, actions))
+        permission = convert.namespace_permission(namespace, actions)
+        request = pb.GrantCall(grant=pb.GrantCall.Grant(user=user, permission=permission))
         self._router.call_master("Grant", request, pb.Empty)
 
     def create_table(self, table: Table, split_keys: Iterable[bytes] = ()) -> None:

@@ -84,6 +84,18 @@ class Cluster:
         """Class names, without their packages."""
         return [name.text for name in self._status(pb.StatusCall.COPROCESSORS).coprocessors]
 
+    def require_right_to_create(self, table: TableName) -> None:
+        """Only HBase's own ACLs can be asked beforehand. Any other guard speaks up at the creation."""
+        if "AccessController" not in self.master_coprocessors():
+            return
+        either = [convert.namespace_permission(table.namespace, action) for action in "CA"]
+        request = pb.PermissionsCall(permissions=either)
+        if not any(self._router.call_master("HasUserPermissions", request, pb.PermissionsReply).is_held):
+            raise AccessDeniedError(
+                f"HBase denied access: to create {table}, {self.user} needs the CREATE permission on the "
+                f"namespace {table.namespace}"
+            )
+
     def _status(self, part: pb.StatusCall.Part) -> pb.StatusReply.Status:
         return self._router.call_master(
             "GetClusterStatus", pb.StatusCall(parts=[part]), pb.StatusReply

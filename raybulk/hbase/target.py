@@ -100,6 +100,9 @@ class HBaseTarget:
                 with suppress(OSError):
                     storage_for(folder).delete(folder)
                 raise
+        if relay := staging.relay(cluster, self._job.staging):
+            storage_for(folder).delete(folder)
+            return staging.make_relay_folder(relay, run_id)
         return folder
 
     def check_facts(self, facts: CellFacts) -> list[Check]:
@@ -178,10 +181,11 @@ class HBaseTarget:
 
     def commit(self, run: RunFolder, manifest: Manifest, advance: Callable[[int], None]) -> dict[str, Any]:
         loader = self._loader(run, manifest)
-        if self._replaces(manifest):
-            report = self._replace(loader, manifest, advance)
-        else:
-            report = loader.load(advance, create=self._job.create, just_checked=self._just_checked)
+        with self.cluster:  # which cancels its delegation token
+            if self._replaces(manifest):
+                report = self._replace(loader, manifest, advance)
+            else:
+                report = loader.load(advance, create=self._job.create, just_checked=self._just_checked)
         self._ledger = loader.ledger
         return {"table": str(self._name), **report}
 
@@ -210,7 +214,8 @@ class HBaseTarget:
         return self.cluster.url.table
 
     def _staging(self) -> str:
-        return absolute(self._job.staging or staging.default_staging(self.cluster))
+        given = None if staging.relay(self.cluster, self._job.staging) else self._job.staging
+        return absolute(given or staging.default_staging(self.cluster))
 
     def _check_table(self, families: Sequence[Family]) -> list[Check]:
         done = self._plan.describe()

@@ -8,6 +8,7 @@ from pathlib import Path
 from raybulk.sandbox import Hdfs
 from raybulk.sandbox.hdfs import DATANODE, NAMENODE
 from raybulk.sandbox.java import Artifact, Jars
+from raybulk.sandbox.kerberos import kinit
 from raybulk.sandbox.processes import LOOPBACK, Server, free_port
 
 HBASE_2_5 = Jars("hbase-2.5", (Artifact("org.apache.hbase:hbase-server:2.5.13-hadoop3"),))
@@ -46,11 +47,11 @@ class TwoNameNodes(Hdfs):
 
 
 def activate(sandbox, name):
-    from raybulk.sandbox.kerberos import kinit
-
     ticket = sandbox.data / "hdfs.ticket"
     kinit(sandbox, "hdfs", ticket)
-    command = sandbox.java("org.apache.hadoop.hdfs.tools.DFSHAAdmin", "-transitionToActive", "--forceactive", name)
+    command = sandbox.java(
+        "org.apache.hadoop.hdfs.tools.DFSHAAdmin", "-transitionToActive", "--forceactive", name
+    )
     sandbox.processes.run("haadmin", command, {"KRB5CCNAME": str(ticket)})
 
 

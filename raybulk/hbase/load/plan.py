@@ -43,6 +43,8 @@ class TablePlan:
         name = cluster.url.table if cluster else _OFFLINE
         self.live = find_table(cluster, name, may_create=job.create) if cluster else None
         self.is_new = self.live is None or job.replace
+        if cluster and self.is_new and not job.output:
+            cluster.require_right_to_create(name)
         self.splits: Sequence[bytes] | None = None
         self.table = Table(name, {})
         if not self.is_new and not job.create and (job.like or job.regions or job.splits):

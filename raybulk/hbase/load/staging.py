@@ -69,6 +69,19 @@ def make_private_folder(cluster: Cluster, staging: str, name: str) -> str:
     raise elsewhere
 
 
+def relay(cluster: Cluster, staging: str | None) -> str | None:
+    """`staging`, if it is on S3 and HBase is not. Workers write there, and the commit copies from it."""
+    is_on_s3 = staging is not None and staging.lower().startswith(("s3://", "s3a://"))
+    return staging if is_on_s3 and not cluster.file_system_url().startswith("s3") else None
+
+
+def make_relay_folder(staging: str, name: str) -> str:
+    folder = join(absolute(staging), name)
+    with storage_errors(f"write to the staging folder {staging}"):
+        storage_for(folder).make_dirs(folder)
+    return folder
+
+
 def prove_usable(cluster: Cluster, region: Region, folder: str) -> None:
     """Asks for a token, which takes the right to load, and moves an empty folder the way files will go."""
     token = cluster.prepare_bulk_load(region)

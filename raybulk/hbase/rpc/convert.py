@@ -60,6 +60,12 @@ def encoded_region_name(region: Region) -> pb.RegionName:
     return pb.RegionName(form=_ENCODED_NAME, name=region.encoded_name.encode())
 
 
+def namespace_permission(namespace: str, actions: str) -> pb.Permission:
+    """`actions` are letters of RWXCA, as in HBase's shell."""
+    held = pb.Permission.OnNamespace(namespace=namespace, actions=map("RWXCA".index, actions))
+    return pb.Permission(scope=2, on_namespace=held)
+
+
 def attributes(values: Mapping[str, bytes]) -> list[pb.Pair]:
     return [pb.Pair(name=name.encode(), value=value) for name, value in values.items()]
 

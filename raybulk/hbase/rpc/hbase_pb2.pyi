@@ -591,8 +591,8 @@ class MoveCall(_message.Message):
     server: ServerName
     def __init__(self, region: _Optional[_Union[RegionName, _Mapping]] = ..., server: _Optional[_Union[ServerName, _Mapping]] = ...) -> None: ...
 
-class GrantCall(_message.Message):
-    __slots__ = ("grant",)
+class Permission(_message.Message):
+    __slots__ = ("scope", "on_namespace")
     class OnNamespace(_message.Message):
         __slots__ = ("namespace", "actions")
         NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -600,23 +600,36 @@ class GrantCall(_message.Message):
         namespace: str
         actions: _containers.RepeatedScalarFieldContainer[int]
         def __init__(self, namespace: _Optional[str] = ..., actions: _Optional[_Iterable[int]] = ...) -> None: ...
-    class Permission(_message.Message):
-        __slots__ = ("scope", "on_namespace")
-        SCOPE_FIELD_NUMBER: _ClassVar[int]
-        ON_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
-        scope: int
-        on_namespace: GrantCall.OnNamespace
-        def __init__(self, scope: _Optional[int] = ..., on_namespace: _Optional[_Union[GrantCall.OnNamespace, _Mapping]] = ...) -> None: ...
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    ON_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    scope: int
+    on_namespace: Permission.OnNamespace
+    def __init__(self, scope: _Optional[int] = ..., on_namespace: _Optional[_Union[Permission.OnNamespace, _Mapping]] = ...) -> None: ...
+
+class GrantCall(_message.Message):
+    __slots__ = ("grant",)
     class Grant(_message.Message):
         __slots__ = ("user", "permission")
         USER_FIELD_NUMBER: _ClassVar[int]
         PERMISSION_FIELD_NUMBER: _ClassVar[int]
         user: str
-        permission: GrantCall.Permission
-        def __init__(self, user: _Optional[str] = ..., permission: _Optional[_Union[GrantCall.Permission, _Mapping]] = ...) -> None: ...
+        permission: Permission
+        def __init__(self, user: _Optional[str] = ..., permission: _Optional[_Union[Permission, _Mapping]] = ...) -> None: ...
     GRANT_FIELD_NUMBER: _ClassVar[int]
     grant: GrantCall.Grant
     def __init__(self, grant: _Optional[_Union[GrantCall.Grant, _Mapping]] = ...) -> None: ...
+
+class PermissionsCall(_message.Message):
+    __slots__ = ("permissions",)
+    PERMISSIONS_FIELD_NUMBER: _ClassVar[int]
+    permissions: _containers.RepeatedCompositeFieldContainer[Permission]
+    def __init__(self, permissions: _Optional[_Iterable[_Union[Permission, _Mapping]]] = ...) -> None: ...
+
+class PermissionsReply(_message.Message):
+    __slots__ = ("is_held",)
+    IS_HELD_FIELD_NUMBER: _ClassVar[int]
+    is_held: _containers.RepeatedScalarFieldContainer[bool]
+    def __init__(self, is_held: _Optional[_Iterable[bool]] = ...) -> None: ...
 
 class Snapshot(_message.Message):
     __slots__ = ("name", "table")
