@@ -19,7 +19,7 @@ from raybulk.shuffle.nodes import Node, check_nodes, working_nodes
 from raybulk.shuffle.pieces import Range, RecomputedError
 from raybulk.shuffle.ranges import take_ranges, writer_edges
 from raybulk.shuffle.sorting import Sort
-from raybulk.shuffle.worker import WorkerSettings, explained_failures
+from raybulk.shuffle.worker import explained_failures
 from raybulk.shuffle.writer import Destination, Written
 from raybulk.shuffle.writing import Writers
 from raybulk.storage import join
@@ -49,7 +49,7 @@ class Builder:
         with explained_failures():
             nodes = working_nodes(work.job.workers)
             writing = check_nodes(nodes, work.input.files, destination.folder)
-            with closing(Writers(writing, WorkerSettings(), destination, work.input.size or 0)) as writers:
+            with closing(Writers(writing, destination, work.input.size or 0)) as writers:
                 intake = Intake(work, nodes, writers, join(self._folder.url, "rejects"))
                 sort = intake.run(self._progress)
                 written = self._write(sort, writers, writing)

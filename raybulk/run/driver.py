@@ -6,6 +6,8 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -15,11 +17,32 @@ from raybulk.run.finishing import finish
 from raybulk.run.folder import RunFolder
 from raybulk.run.plan import RunPlan
 from raybulk.run.progress import Advance, Progress
+from raybulk.shuffle import idle
 from raybulk.shuffle.nodes import own_node
 from raybulk.shuffle.worker import WorkerSettings, explained_failures
 from raybulk.target import Target
 
 _POLL_SECONDS = 0.5
+
+
+def _own_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+
+
+@dataclass(frozen=True)
+class _Caller:
+    """The actor becomes the caller, so that its tickets, site files and relative paths hold there too."""
+
+    environment: dict[str, str] = field(default_factory=_own_environment, repr=False)
+    directory: Path = field(default_factory=Path.cwd)
+    worker: WorkerSettings = field(default_factory=WorkerSettings)
+
+    def adopt(self) -> None:
+        for name in _own_environment().keys() - self.environment.keys():
+            del os.environ[name]
+        os.environ.update(self.environment)
+        os.chdir(self.directory)
+        self.worker.apply()
 
 
 class _PolledProgress(Progress):
@@ -34,29 +57,32 @@ class _PolledProgress(Progress):
             yield advance
 
 
-@ray.remote(num_cpus=0, max_concurrency=2)
+@ray.remote(num_cpus=0, max_concurrency=2, max_restarts=-1)
 class DriverActor:
     def __init__(self) -> None:
         self._progress = _PolledProgress()
 
-    def adopt(self, environment: dict[str, str], directory: str, worker: WorkerSettings) -> None:
-        """Becomes the caller: its tickets, site files and relative paths hold here too."""
-        os.environ.update(environment)
-        os.chdir(directory)
-        worker.apply()
-
-    def warm_up(self, target: Target) -> None:
+    def warm_up(self, target: type[Target]) -> None:
         """Unpickling the argument imports the target's modules while the sort still runs."""
 
     def finish(
-        self, folder: RunFolder, plan: RunPlan, target: Target, read_back: bool, before: dict[str, float]
+        self,
+        caller: _Caller,
+        folder: RunFolder,
+        plan: RunPlan,
+        target: Target,
+        read_back: bool,
+        before: dict[str, float],
     ) -> dict[str, Any]:
-        started = time.monotonic()
+        caller.adopt()
+        self._progress, started, total = _PolledProgress(), time.monotonic(), before.pop("total")
 
         def seconds() -> dict[str, float]:
-            total = round(before["total"] + time.monotonic() - started, 3)
-            phases = {**before, **self._progress.seconds()}
-            return {**{name: spent for name, spent in phases.items() if name != "total"}, "total": total}
+            return {
+                **before,
+                **self._progress.seconds(),
+                "total": round(total + time.monotonic() - started, 3),
+            }
 
         return finish(folder, plan, target, read_back, self._progress, seconds)
 
@@ -69,10 +95,10 @@ class Driver:
 
     def __init__(self, target: Target) -> None:
         here = NodeAffinitySchedulingStrategy(own_node(), soft=False)
-        self._actor = DriverActor.options(scheduling_strategy=here).remote()  # type: ignore[attr-defined]
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
-        self._adopted = self._actor.adopt.remote(environment, os.getcwd(), WorkerSettings())  # noqa: PTH109
-        self._actor.warm_up.remote(target)
+        placed = DriverActor.options(scheduling_strategy=here)  # type: ignore[attr-defined]
+        self._actor = idle.take("driver") or placed.remote()
+        self._actor.warm_up.remote(type(target))
+        self._is_busy = False
 
     def finish(
         self,
@@ -85,13 +111,17 @@ class Driver:
     ) -> dict[str, Any]:
         before, done = progress.seconds(), 0
         with explained_failures(), progress.phase("load", files) as advance:
-            ray.get(self._adopted)
-            report = self._actor.finish.remote(folder, plan, target, read_back, before)
+            self._is_busy = True
+            report = self._actor.finish.remote(_Caller(), folder, plan, target, read_back, before)
             while not ray.wait([report], timeout=_POLL_SECONDS)[0]:
                 now = ray.get(self._actor.files_done.remote())
                 advance(now - done)
                 done = now
+            self._is_busy = False
             return dict(ray.get(report))
 
     def close(self) -> None:
-        ray.kill(self._actor)
+        if self._is_busy:
+            ray.kill(self._actor)
+        else:
+            idle.keep("driver", self._actor)

@@ -7,10 +7,9 @@ import secrets
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import ray
@@ -28,17 +27,35 @@ _UPLOADS_PER_CORE = 16
 
 @dataclass(frozen=True)
 class Destination:
-    folder: str  # a URL
+    folder: str  # a URL; empty when writers send their records instead
     scratch: str | None
     run_id: str
     private: bool  # whether other users must not read the files
+    worker: WorkerSettings = field(default_factory=WorkerSettings)
 
     def scratch_folder(self) -> Path:
-        """On the calling node. Beside a local destination by default, where a rename replaces the copy."""
+        """On the calling node. Inside a local destination by default, where a rename replaces the copy."""
         root = self.scratch or (self.folder if storage.is_local(self.folder) else None)
-        return Path(
-            root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir(), f"_raybulk-{self.run_id}"
-        )
+        root = root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir()
+        return Path(root, f"_raybulk-{self.run_id}")
+
+    def scratch_errors(self) -> AbstractContextManager[None]:
+        root = self.scratch_folder().parent
+        return storage_errors(f"write to the scratch folder {root} (the setting scratch moves it)")
+
+    def receive(self, file: Path, path: str) -> storage.Entry | None:
+        url = storage.join(self.folder, path)
+        if storage.is_local(url):
+            Path(url).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(file, url)
+            return storage.storage_for(url).stat(url)
+        try:
+            staged = storage.copy(str(file), url, private=self.private)
+        except FileExistsError:  # left by an earlier execution of this range
+            storage.storage_for(url).delete(url)
+            staged = storage.copy(str(file), url, private=self.private)
+        file.unlink()
+        return staged
 
 
 @dataclass(frozen=True)
@@ -51,87 +68,76 @@ class Written:
 
 
 # No CPU is reserved: a lost piece is rebuilt by a task that needs one while the writer waits for it.
-@ray.remote(num_cpus=0, max_restarts=3, max_task_retries=3)
+@ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=3)
 class Writer:
-    """One process serves several cores, as the encoder releases the GIL. It keeps no state."""
+    """One process serves several cores, as the encoder releases the GIL. A restart loses nothing."""
 
-    def __init__(self, worker: WorkerSettings, destination: Destination, cores: int) -> None:
-        self._worker, self._destination = worker, destination
+    def __init__(self, cores: int) -> None:
         self._cores = threading.Semaphore(cores)
         self._uploader = ThreadPoolExecutor(cores * _UPLOADS_PER_CORE)
-        self._scratch = destination.scratch_folder()
+        self._is_stopped = False
 
-    def prepare(self, needed: int) -> int:
-        """Returns the free scratch space. Also loads the storage client while the sort still runs."""
-        self._worker.apply()
-        with self._scratch_errors():
-            self._scratch.mkdir(0o700, parents=True, exist_ok=True)
-            free = shutil.disk_usage(self._scratch).free
+    def prepare(self, destination: Destination, needed: int) -> None:
+        """Checks the scratch space, and loads the storage client while the sort still runs."""
+        destination.worker.apply()
+        scratch = destination.scratch_folder()
+        with destination.scratch_errors():
+            scratch.mkdir(0o700, parents=True, exist_ok=True)
+            free = shutil.disk_usage(scratch).free
         if free < needed:
             raise StorageError(
-                f"the scratch folder {self._scratch.parent} has {free:,} bytes free and needs {needed:,}; "
+                f"the scratch folder {scratch.parent} has {free:,} bytes free and needs {needed:,}; "
                 "free some, or set scratch"
             )
-        if self._destination.folder:
-            with storage_errors(f"reach {self._destination.folder} from a worker"):
-                storage.storage_for(self._destination.folder).stat(self._destination.folder)
-        return free
+        if destination.folder:
+            with storage_errors(f"reach {destination.folder} from a worker"):
+                storage.storage_for(destination.folder).stat(destination.folder)
 
-    def write(self, factory: WriterFactory, keys: Range, index: int, count: int) -> Written:
-        self._worker.apply()
+    def write(
+        self, destination: Destination, factory: WriterFactory, keys: Range, index: int, count: int
+    ) -> Written:
+        destination.worker.apply()
         name = f"{index:06x}{count:06x}{secrets.token_hex(6)}"
-        folder = self._scratch / name
+        folder = destination.scratch_folder() / name
         uploads: list[Future[DataFile]] = []
         records = digest = 0
 
         def upload(files: list[DataFile]) -> None:
-            uploads.extend(self._uploader.submit(self._stage, factory, folder, file) for file in files)
+            if self._is_stopped:
+                raise CancelledError
+            uploads.extend(
+                self._uploader.submit(_stage, destination, factory, folder, file) for file in files
+            )
 
         try:
-            with self._cores, self._scratch_errors():
-                self._scratch.mkdir(0o700, parents=True, exist_ok=True)
+            with self._cores, destination.scratch_errors():
+                upload([])
+                folder.parent.mkdir(0o700, parents=True, exist_ok=True)
                 folder.mkdir()
                 writer = factory.open(str(folder), name)
                 for window in keys.windows():
                     records, digest = records + len(window), digest + (window.digest or 0)
                     upload(writer.write(window))
                 upload(writer.close())
-            files = [staged.result() for staged in uploads]
         finally:
+            wait(uploads)
             shutil.rmtree(folder, ignore_errors=True)
+        files = [staged.result() for staged in uploads]
         return Written(files, dict(writer.counts()), records, digest, ray.get_runtime_context().get_node_id())
 
-    def clean(self) -> None:
-        shutil.rmtree(self._scratch, ignore_errors=True)
+    def stop(self) -> None:
+        """Makes every call to `write` end soon."""
+        self._is_stopped = True
 
-    def _stage(self, factory: WriterFactory, folder: Path, file: DataFile) -> DataFile:
-        factory.check(str(folder / file.path))
-        destination = self._destination
-        with storage_errors(f"write to {destination.folder}"):
-            for path in (*file.companions, file.path):
-                url = storage.join(destination.folder, path)
-                if storage.is_local(url):
-                    Path(url).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.move(folder / path, url)
-                else:
-                    _upload(folder / path, url, destination.private)
-            staged = storage.storage_for(url).stat(url)
-        if staged is None:
-            raise StorageError(f"{url} vanished after it was written")
-        return replace(file, modified_ns=staged.modified_ns)
-
-    @contextmanager
-    def _scratch_errors(self) -> Iterator[None]:
-        with storage_errors(
-            f"write to the scratch folder {self._scratch.parent} (the setting scratch moves it)"
-        ):
-            yield
+    def clean(self, destination: Destination) -> None:
+        shutil.rmtree(destination.scratch_folder(), ignore_errors=True)
 
 
-def _upload(file: Path, url: str, private: bool) -> None:
-    try:
-        storage.copy(str(file), url, private=private)
-    except FileExistsError:  # left by an earlier execution of this range
-        storage.storage_for(url).delete(url)
-        storage.copy(str(file), url, private=private)
-    file.unlink()
+def _stage(destination: Destination, factory: WriterFactory, folder: Path, file: DataFile) -> DataFile:
+    factory.check(str(folder / file.path))
+    with storage_errors(f"write to {destination.folder}"):
+        for path in (*file.companions, file.path):
+            staged = destination.receive(folder / path, path)
+    if staged is None:
+        raise StorageError(f"{file.path} vanished from {destination.folder} after it was written")
+    return replace(file, modified_ns=staged.modified_ns)

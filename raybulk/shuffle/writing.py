@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import ray
-from ray.exceptions import RayError
 
+from raybulk.shuffle import idle
 from raybulk.shuffle.nodes import Node, near
 from raybulk.shuffle.pieces import Range
-from raybulk.shuffle.worker import WorkerSettings
 from raybulk.shuffle.writer import Destination, Writer, Written
 from raybulk.target import WriterFactory
 
@@ -30,24 +28,28 @@ class _Actor:
     node: str
     cores: int
 
+    @classmethod
+    def on(cls, node: str, cores: int) -> _Actor:
+        placed = Writer.options(  # type: ignore[attr-defined]
+            scheduling_strategy=near(node), max_concurrency=cores * _RANGES_PER_CORE + 2
+        )
+        return cls(idle.take(("writer", node, cores)) or placed.remote(cores), node, cores)
+
 
 class Writers:
     """Starts the actors at once, so that they are ready when the sort ends."""
 
-    def __init__(
-        self, nodes: Sequence[Node], worker: WorkerSettings, destination: Destination, total: int
-    ) -> None:
-        self._actors = []
-        for node in nodes:
-            for first in range(0, node.cores, _CORES_PER_ACTOR):
-                cores = min(_CORES_PER_ACTOR, node.cores - first)
-                placed = Writer.options(  # type: ignore[attr-defined]
-                    scheduling_strategy=near(node.id), max_concurrency=cores * _RANGES_PER_CORE + 1
-                )
-                self._actors.append(_Actor(placed.remote(worker, destination, cores), node.id, cores))
+    def __init__(self, nodes: Sequence[Node], destination: Destination, total: int) -> None:
+        self._destination = destination
+        self._actors = [
+            _Actor.on(node.id, min(_CORES_PER_ACTOR, node.cores - first))
+            for node in nodes
+            for first in range(0, node.cores, _CORES_PER_ACTOR)
+        ]
         # Files leave scratch as they are finished, so it needs room for only some of them.
         needed = min(total // (4 * len(nodes)), _MOST_SCRATCH_ASKED)
-        self._prepared = [actor.handle.prepare.remote(needed) for actor in self._actors]
+        self._prepared = [actor.handle.prepare.remote(destination, needed) for actor in self._actors]
+        self._running: dict[ray.ObjectRef[Written], tuple[_Actor, int]] = {}
 
     def check(self, *, wait: bool) -> None:
         """Raises if a writer has found its scratch folder or the destination unfit."""
@@ -61,15 +63,10 @@ class Writers:
     ) -> list[Written]:
         """Empties `ranges`, so that pieces are freed as it goes."""
         self.check(wait=True)
-        waiting: dict[str, list[Range]] = defaultdict(list)
-        largest = max((keys.size for keys in ranges), default=0)
-        # Large ranges go first. The rest go in key order, as neighbours share pieces.
-        for keys in sorted(ranges, key=lambda keys: keys.size * 2 <= largest)[::-1]:
-            waiting[keys.node].append(keys)
         index_of = {keys.low: index for index, keys in enumerate(ranges)}
+        waiting = _queues(ranges)
         ranges.clear()
-        shared_factory = ray.put(factory)
-        running: dict[ray.ObjectRef[Written], tuple[_Actor, int]] = {}
+        shared = ray.put(self._destination), ray.put(factory)
         busy: Counter[_Actor] = Counter()
         written = []
         while True:
@@ -80,20 +77,38 @@ class Writers:
                         others = max(waiting.values(), key=len, default=[]) if depth == 1 else []
                         if not (queue := waiting[actor.node] or others):
                             break
-                        place = index_of[queue[-1].low], len(index_of)
-                        call = actor.handle.write.remote(shared_factory, queue[-1], *place)
-                        running[call] = actor, queue.pop().size
+                        call = actor.handle.write.remote(
+                            *shared, queue[-1], index_of[queue[-1].low], len(index_of)
+                        )
+                        self._running[call] = actor, queue.pop().size
                         busy[actor] += 1
-            if not running:
+            if not self._running:
                 return written
-            [done], _ = ray.wait(list(running))
+            [done], _ = ray.wait(list(self._running))
             written.append(ray.get(done))
-            actor, size = running.pop(done)
+            actor, size = self._running.pop(done)
             busy[actor] -= 1
             advance(size)
 
     def close(self) -> None:
-        with suppress(RayError):
-            ray.get([actor.handle.clean.remote() for actor in self._actors], timeout=_CLEAN_SECONDS)
+        stops = [actor.handle.stop.remote() for actor in self._actors] if self._running else []
+        are_idle = _all_end([*stops, *self._prepared, *self._running]) and not stops
+        are_idle &= _all_end([actor.handle.clean.remote(self._destination) for actor in self._actors])
         for actor in self._actors:
-            ray.kill(actor.handle)
+            if are_idle:
+                idle.keep(("writer", actor.node, actor.cores), actor.handle)
+            else:
+                ray.kill(actor.handle)
+
+
+def _queues(ranges: Sequence[Range]) -> dict[str, list[Range]]:
+    """By node, the next range last: large ones, then by key, as neighbours share pieces."""
+    largest = max((keys.size for keys in ranges), default=0)
+    queues: dict[str, list[Range]] = defaultdict(list)
+    for keys in reversed(sorted(ranges, key=lambda keys: keys.size * 2 <= largest)):  # noqa: C413
+        queues[keys.node].append(keys)
+    return queues
+
+
+def _all_end(calls: list[ray.ObjectRef[Any]]) -> bool:
+    return not calls or not ray.wait(calls, num_returns=len(calls), timeout=_CLEAN_SECONDS)[1]

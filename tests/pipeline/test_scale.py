@@ -1,0 +1,49 @@
+"""The shape of a very large load, made of tiny parts."""
+
+import json
+import subprocess
+import sys
+
+from tests.pipeline.files import as_table, built, numbered_rows, write_tsv
+
+# In a process of its own, so that its peak memory is this load's.
+BUILD = """
+import json, resource, sys, threading, time
+import ray, raybulk
+
+def peak():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+def count_objects():
+    while True:
+        objects.append(len(ray._private.worker.global_worker.core_worker.get_all_reference_counts()))
+        time.sleep(0.05)
+
+ray.init(sys.argv[1], logging_level="ERROR")
+job = {"key": "id", "family": "f", "memory": "64KiB"}
+raybulk.build("in/0000.tsv", "first", regions=1, **job)
+before, objects = peak(), []
+threading.Thread(target=count_objects, daemon=True).start()
+report = raybulk.build("in", "out", splits=[f"{number * 400:08d}" for number in range(1, 500)], **job)
+print(json.dumps({"grown": peak() - before, "objects": max(objects), **report.to_dict()}))
+"""
+
+
+def test_2000_blocks_into_500_ranges_keep_objects_and_memory_bounded(ray_session, tmp_path):
+    import ray
+
+    rows = numbered_rows(200_000)
+    for block in range(2000):
+        padded = [(*row[:2], row[2] * 10) for row in rows[block * 100 :][:100]]
+        rows[block * 100 : block * 100 + 100] = padded
+        write_tsv(tmp_path / f"in/{block:04}.tsv", padded)
+
+    command = [sys.executable, "-c", BUILD, ray.get_runtime_context().gcs_address]
+    report = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout)
+
+    print({name: report[name] for name in ("grown", "objects", "shuffle", "seconds")})
+    assert report["shuffle"]["blocks"] >= 2000
+    assert report["files"] >= 500
+    assert report["objects"] < 10_000, "blocks x ranges would be a million"
+    assert report["grown"] < 200 * 2**20
+    assert built(tmp_path / "out") == as_table(rows)
