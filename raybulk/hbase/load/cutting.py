@@ -23,10 +23,7 @@ def cut(staged: Staged, splits: Sequence[bytes], folder: str, codec: str | None 
     """One new file in `folder` for each region that the file has rows in. The file itself stays."""
     file, edges = staged.file, splits_within(staged.file, splits)
     if not edges and not codec:
-        path = _new_path(file)
-        with storage_errors(f"copy {staged.url} to {folder}"):
-            storage.copy(staged.url, storage.join(folder, path), private=True)
-        return [replace(file, path=path)]
+        return [copy(staged.url, file, folder)]
     pieces = []
     for start, stop in zip([b"", *edges], [*edges, b""], strict=True):
         path, options = _new_path(file), {"compression": codec} if codec else None
@@ -36,6 +33,13 @@ def cut(staged: Staged, splits: Sequence[bytes], folder: str, codec: str | None 
     if cells != file.cells or (file.rows and digest != file.digest):
         raise InputError(f"{staged.url} no longer holds the cells that the manifest lists for it")
     return pieces
+
+
+def copy(url: str, file: DataFile, folder: str) -> DataFile:
+    path = _new_path(file)
+    with storage_errors(f"copy {url} to {folder}"):
+        storage.copy(url, storage.join(folder, path), private=True)
+    return replace(file, path=path)
 
 
 def data_file(path: str, family: str, summary: hfile.Summary) -> DataFile:

@@ -15,17 +15,21 @@ from raybulk import storage
 from raybulk.hbase.load.ledger import Staged
 from raybulk.hbase.load.samples import Sample, Verdict, look_up
 from raybulk.hbase.load.staging import server_url
-from raybulk.hbase.model import CellType, Table
-from raybulk.hbase.rpc.errors import AccessDeniedError
+from raybulk.hbase.model import CellType, Region, Table
+from raybulk.hbase.rpc.errors import AccessDeniedError, TransientError
 from raybulk.run.documents import storage_errors
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
 
 
+_TRACKER = "hbase.store.file-tracker.impl"
+
+
 class Fate(Enum):
     WAITING = auto()
     STRANDED = auto()  # a server took it and did not load it; it is back in its place
+    UNLISTED = auto()  # in its store's folder, and not in the store
     LOADED = auto()
     LOST = auto()
 
@@ -55,8 +59,10 @@ def find_fate(
     except AccessDeniedError:
         findings = []
     with storage_errors(f"look for {staged.url}"):
+        if _is_unlisted(cluster, table, staged):
+            return Fate.UNLISTED
         if any(finding.is_wrong for finding in findings):
-            return Fate.STRANDED if _copy_from_store(cluster, table, staged) else Fate.LOST
+            return Fate.LOST
         if any(found.verdict == Verdict.FOUND and found.sample.type == CellType.PUT for found in findings):
             return Fate.LOADED
         # The table cannot tell. A call makes the family's folder, and a clean-up would have taken it.
@@ -64,20 +70,24 @@ def find_fate(
         return Fate.LOADED if was_called and _exists(staged.url.rpartition("/")[0]) else Fate.LOST
 
 
-def _copy_from_store(cluster: Cluster, table: Table, staged: Staged) -> bool:
-    """The FILE tracker has files moved straight to the store's folder, where they count only once listed."""
+def in_store_folder(cluster: Cluster, table: Table, staged: Staged) -> tuple[Region, str]:
+    """Under the FILE tracker a server renames a file straight to this URL, and then lists it."""
     region = next(region for region in cluster.regions(table.name) if region.contains(staged.file.first_key))
-    name, family = table.name, staged.file.family
-    root = cluster.file_system_url()
-    url = storage.join(root, "data", name.namespace, name.qualifier, region.encoded_name, family, staged.name)
-    with suppress(PermissionError):
-        if _exists(url) and not any(
-            live.endswith(staged.name) for live in cluster.store_files(region, family)
-        ):
-            storage.copy(url, draft := f"{staged.url}.{region.encoded_name}", private=True)
-            storage.storage_for(draft).rename(draft, staged.url)
-            return True
-    return False
+    names = (table.name.namespace, table.name.qualifier, region.encoded_name, staged.file.family, staged.name)
+    return region, storage.join(cluster.file_system_url(), "data", *names)
+
+
+def _is_unlisted(cluster: Cluster, table: Table, staged: Staged) -> bool:
+    if (table.setting(_TRACKER) or "DEFAULT").upper() == "DEFAULT" and not table.families[
+        staged.file.family
+    ].setting(_TRACKER):
+        return False
+    region, url = in_store_folder(cluster, table, staged)
+    if not _exists(url):
+        return False
+    with suppress(TransientError):
+        return not any(live.endswith(staged.name) for live in cluster.store_files(region, staged.file.family))
+    return True
 
 
 def _token_folders(staged: Staged, tokens: Sequence[str]) -> list[str]:

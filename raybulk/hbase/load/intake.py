@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from raybulk.errors import InputError
 from raybulk.hbase import hfile
-from raybulk.hbase.load.cutting import cut, splits_within
+from raybulk.hbase.load.cutting import copy, cut, splits_within
 from raybulk.hbase.load.families import ZSTD_FORMS, Codecs
 from raybulk.hbase.load.ledger import Ledger, Samples, Staged
 from raybulk.hbase.load.read_back import READ_BACK_CELLS
@@ -18,6 +18,7 @@ from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import TableName
 from raybulk.run.documents import storage_errors
 from raybulk.storage import join, storage_for
+from raybulk.target import DataFile
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
@@ -74,12 +75,19 @@ class Intake:
             for staged in files
             if splits_within(staged.file, splits) or not self._is_ours(staged) or staged in codecs
         ]
-        if not unfit:
+        self._replace(unfit, lambda staged, folder: cut(staged, splits, folder, codecs.get(staged)))
+
+    def copy_from(self, urls: Mapping[Staged, str]) -> None:
+        """For files that are now at other URLs, and must stay there."""
+        self._replace(list(urls), lambda staged, folder: [copy(urls[staged], staged.file, folder)])
+
+    def _replace(self, files: Sequence[Staged], make: Callable[[Staged, str], list[DataFile]]) -> None:
+        if not files:
             return
         folder = make_private_folder(self._cluster, self._staging, self._work_name)
-        made = in_parallel(lambda staged: cut(staged, splits, folder, codecs.get(staged)), unfit)
-        pieces = {staged.file.path: files for staged, files in zip(unfit, made, strict=True)}
-        samples = self._sample([Staged(folder, file, "") for files in made for file in files])
+        made = in_parallel(lambda staged: make(staged, folder), files)
+        pieces = {staged.file.path: new for staged, new in zip(files, made, strict=True)}
+        samples = self._sample([Staged(folder, file, "") for new in made for file in new])
         self.ledger.record_cut(folder, pieces, samples)
 
     def missing_samples(self) -> Samples:

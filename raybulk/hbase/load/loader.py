@@ -15,7 +15,7 @@ from raybulk.errors import ClusterError, PartialLoadError, RaybulkError
 from raybulk.hbase.load.checks import check_families, describe_usable, find_table
 from raybulk.hbase.load.cutting import splits_within
 from raybulk.hbase.load.diagnosis import explain_refusal, is_steady
-from raybulk.hbase.load.doubt import Fate, find_fate, put_back
+from raybulk.hbase.load.doubt import Fate, find_fate, in_store_folder, put_back
 from raybulk.hbase.load.intake import Intake
 from raybulk.hbase.load.layout import Layout, make_table
 from raybulk.hbase.load.ledger import Staged
@@ -232,13 +232,16 @@ class Loader:
             fates = list(zip(files, in_parallel(fate_of, files), strict=True))
             ledger.record_loaded([staged for staged, fate in fates if fate is Fate.LOADED])
             stranded |= {staged for staged, fate in fates if fate is Fate.STRANDED}
-            if not (files := [staged for staged, fate in fates if fate is Fate.LOST]):
-                self._in_doubt = False
-                return stranded
-        raise ClusterError(
-            f"{files[0].url} has gone from staging, and the table does not hold its cells: abort this run, "
-            "and load the data again"
-        )
+            if not (files := [staged for staged, fate in fates if fate in (Fate.UNLISTED, Fate.LOST)]):
+                break
+        if lost := [staged for staged, fate in fates if fate is Fate.LOST]:
+            raise ClusterError(
+                f"{lost[0].url} has gone from staging, and the table does not hold its cells: abort this "
+                "run, and load the data again"
+            )
+        self._intake.copy_from({one: in_store_folder(self._cluster, self._table, one)[1] for one in files})
+        self._in_doubt = False
+        return stranded
 
     def _note_refusal(self, call: _Call, stranded: Collection[Staged]) -> None:
         files = [staged for staged in call.files if staged.file.path in self.ledger.pending]
