@@ -31,7 +31,7 @@ class TablePlan:
         built: Layout | None = None,
         codecs: Mapping[str, str] | None = None,
     ) -> None:
-        """For files that exist, what is new follows the layout that they were `built` for, or their `codecs`."""
+        """New tables and families follow the layout that files were `built` for, or their `codecs`."""
         self._job, self._cluster, self._codecs = job, cluster, Codecs(cluster)
         self._of_files = {name: new_family(name, codec) for name, codec in (codecs or {}).items()}
         for source in copied_families(job) if job.create or not cluster else ():
