@@ -146,7 +146,12 @@ WORKLOADS = {
             for name in ("prefix", "diff", "fast_diff", "row_index_v1")
         ),
         _own("key-salted", "a salt before the key", key=[_SALT, {"field": "key"}]),
-        _own("key-md5", "the key's MD5 as the key", key=[{"salt": "md5", "of": ["key"], "digits": 32}], exclude=["key"]),
+        _own(
+            "key-md5",
+            "the key's MD5 as the key",
+            key=[{"salt": "md5", "of": ["key"], "digits": 32}],
+            exclude=["key"],
+        ),
         _own(
             "key-composite",
             "the key, then a time as a descending long",

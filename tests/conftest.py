@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from raybulk.sandbox import HBase, Hdfs, Sandbox
-from tests.support.servers import connect_thrift, drop_tables, run_java, running
+from tests.support.servers import connect_thrift, drop_tables, run_java, running, running_s3
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +52,23 @@ def hdfs_folder(sandbox):
     url = f"{sandbox.status().hdfs_url}/tests/{uuid.uuid4().hex[:12]}"
     yield url
     storage_for(url).delete(url)
+
+
+@pytest.fixture(scope="session")
+def _s3_server(tmp_path_factory):
+    with running_s3(tmp_path_factory.mktemp("s3")) as started:
+        yield started
+
+
+@pytest.fixture
+def s3_folder(_s3_server, monkeypatch):
+    """The URL of an unused folder on a local S3 server, which the AWS variables point to meanwhile."""
+    bucket_url, env = _s3_server
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    return f"{bucket_url}/{uuid.uuid4().hex[:12]}"
 
 
 @pytest.fixture(scope="session")

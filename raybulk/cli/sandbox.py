@@ -61,6 +61,30 @@ def fetch() -> None:
     typer.echo(HBase.jars.fetch())
 
 
+@app.command(context_settings={"allow_interspersed_args": False})
+def submit(
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND...", help="Such as: raybulk load ...")],
+    workers: Annotated[int, typer.Option(min=1, max=16, help="Worker nodes, which share the cores.")] = 2,
+    runtime_env: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A YAML or JSON file: Ray's runtime environment."),
+    ] = None,
+) -> None:
+    """Start a Ray cluster on this machine, run COMMAND as a job on it, and stop it."""
+    import tempfile
+
+    from raybulk.sandbox.ray_cluster import laptop_cores, ray_cluster, read_runtime_env
+
+    shipped = read_runtime_env(runtime_env) if runtime_env else {}
+    typer.echo(f"Starting a Ray head and {workers} workers", err=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="raybulk-nodes-") as folder,
+        ray_cluster(Path(folder), laptop_cores(workers)) as cluster,
+    ):
+        code = cluster.run_job(command, lambda text: typer.echo(text, nl=False), shipped)
+    raise typer.Exit(code)
+
+
 def _sandbox(folder: Path | None) -> "Sandbox":
     from raybulk.sandbox import Sandbox
     from raybulk.sandbox.java import cache_folder

@@ -12,10 +12,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from raybulk.errors import ClusterError, UsageError
 from raybulk.sandbox.processes import LOOPBACK, Processes, Server, free_port
@@ -25,18 +26,35 @@ _POLL_SECONDS = 0.2
 _POLLS_PER_LOG = 5
 
 
-@dataclass(frozen=True)
 class RayCluster:
-    address: str
-    jobs_url: str
-    token_file: Path  # of this cluster alone; it keeps the machine's other users from submitting jobs
-    processes: Processes  # `node-0` is the head
+    """Its nodes are the servers `node-0` (the head), `node-1` and so on."""
+
+    def __init__(self, folder: Path, session: Path, object_store_bytes: int | None) -> None:
+        self._folder, self._session, self._object_store_bytes = folder, session, object_store_bytes
+        self._port, self._jobs_port = free_port(), free_port()
+        self._numbers = itertools.count()
+        self._token = secrets.token_hex(32)  # keeps the machine's other users from running code here
+        self.address = f"{LOOPBACK}:{self._port}"
+        self.jobs_url = f"http://{LOOPBACK}:{self._jobs_port}"
+        self.processes = Processes(folder / "logs")
 
     @property
     def env(self) -> dict[str, str]:
         """What makes a process on this machine join the cluster."""
-        addresses = {"RAY_ADDRESS": self.address, "RAY_API_SERVER_ADDRESS": self.jobs_url}
-        return {**_member_env(self.token_file), **addresses}
+        return {**self._member_env(), "RAY_ADDRESS": self.address, "RAY_API_SERVER_ADDRESS": self.jobs_url}
+
+    def start_head(self, cores: int) -> None:
+        (self._session / "token").write_text(self._token)
+        # Unless its home has this file, the head asks cloud metadata services about the machine.
+        (self._session / "ray_bootstrap_config.yaml").write_text("{}")
+        options = ["--head", "--disable-usage-stats", "--no-monitor", f"--port={self._port}"]
+        options += [f"--dashboard-host={LOOPBACK}", f"--dashboard-port={self._jobs_port}"]
+        options += [f"--ray-client-server-port={free_port()}"]
+        self.processes.start(self._node(cores, options, [sys.executable]))
+
+    def add_workers(self, cores: Sequence[int], python: Sequence[str] = (sys.executable,)) -> None:
+        """`python` is the command that runs their Python."""
+        self.processes.start(*(self._node(count, [f"--address={self.address}"], python) for count in cores))
 
     def run_job(
         self,
@@ -57,7 +75,7 @@ class RayCluster:
         entrypoint = shlex.join(command)
         if "working_dir" not in runtime_env:
             entrypoint = f"cd {shlex.quote(str(Path.cwd()))} && {entrypoint}"
-        authorization = {"Authorization": f"Bearer {self.token_file.read_text()}"}
+        authorization = {"Authorization": f"Bearer {self._token}"}
         with patch.dict(os.environ, self.env):  # to Ray's client, these outrank its argument
             client = JobSubmissionClient(self.jobs_url, headers=authorization)
         try:
@@ -80,6 +98,45 @@ class RayCluster:
             raise ClusterError(f"the job did not run to its end: {' '.join(str(info.message).split())}")
         return int(info.driver_exit_code)
 
+    def _member_env(self) -> dict[str, str]:
+        token = {"RAY_AUTH_TOKEN": "", "RAY_AUTH_TOKEN_PATH": str(self._session / "token")}
+        return {**LOOPBACK_ENVIRONMENT, "RAY_AUTH_MODE": "token", **token}
+
+    def _node(self, cores: int, options: Sequence[str], python: Sequence[str]) -> Server:
+        name = f"node-{next(self._numbers)}"
+        scratch, spill = self._folder / "scratch" / name, self._folder / "spill" / name
+        for each in (scratch, spill):
+            each.mkdir(parents=True, exist_ok=True)
+        argv = [*python, "-m", "ray.scripts.scripts", "start", "--block", *options, f"--num-cpus={cores}"]
+        argv += [
+            f"--node-name={name}",
+            f"--node-ip-address={LOOPBACK}",
+            f"--object-spilling-directory={spill}",
+        ]
+        argv += [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0", "--max-worker-port=0"]
+        if self._object_store_bytes:
+            argv.append(f"--object-store-memory={self._object_store_bytes}")
+        env = {
+            **self._member_env(),
+            "HOME": str(self._session),
+            "PYTHONUSERBASE": site.getuserbase(),
+            "PYTHONUNBUFFERED": "1",
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
+            "RAY_TMPDIR": str(self._session),
+            "RAYBULK_SCRATCH": str(scratch),
+        }
+        return Server(name, argv, ready="Ray runtime started", env=env)
+
+
+def read_runtime_env(file: Path) -> dict[str, Any]:
+    try:
+        settings = yaml.safe_load(file.read_bytes())
+    except yaml.YAMLError as error:
+        raise UsageError(f"{file} is not YAML or JSON: {' '.join(str(error).split())}") from None
+    if not isinstance(settings, dict) or not isinstance(settings.get("env_vars", {}), dict):
+        raise UsageError(f"{file} must hold a runtime environment, such as `working_dir: .`")
+    return settings
+
 
 def laptop_cores(workers: int = 2, cores: int | None = None) -> list[int]:
     """Each node's cores: none for the head, and an even share of the machine's for each worker."""
@@ -92,51 +149,13 @@ def ray_cluster(
 ) -> Iterator[RayCluster]:
     """A node for each entry of `cores`, the head first. `folder` gets their logs, scratch and spill."""
     if not find_spec("aiohttp_cors"):
-        raise UsageError("Ray's job server is not installed: pip install 'raybulk[jobs]'")
-    port, jobs_port = free_port(), free_port()
-    head = ["--head", f"--port={port}", f"--dashboard-host={LOOPBACK}", f"--dashboard-port={jobs_port}"]
-    head += [f"--ray-client-server-port={free_port()}", "--disable-usage-stats", "--no-monitor"]
-    store = [f"--object-store-memory={object_store_bytes}"] if object_store_bytes else []
+        raise UsageError("Ray's job server is not installed: pip install 'ray[default]'")
     # Ray keeps sockets there, and a socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="raybulk-", dir="/tmp", ignore_cleanup_errors=True) as session:
-        # Unless its home has this file, the head asks cloud metadata services about the machine.
-        Path(session, "ray_bootstrap_config.yaml").write_text("{}")
-        addresses = f"{LOOPBACK}:{port}", f"http://{LOOPBACK}:{jobs_port}"
-        cluster = RayCluster(*addresses, Path(session, "token"), Processes(folder / "logs"))
-        cluster.token_file.write_text(secrets.token_hex(32))
-        roles = [head, *[[f"--address={cluster.address}"]] * (len(cores) - 1)]
-        nodes = [
-            _node(f"node-{number}", folder, cluster.token_file, [*role, f"--num-cpus={count}", *store])
-            for number, (role, count) in enumerate(zip(roles, cores, strict=True))
-        ]
+        cluster = RayCluster(folder, Path(session), object_store_bytes)
         try:
-            cluster.processes.start(nodes[0])
-            cluster.processes.start(*nodes[1:])
+            cluster.start_head(cores[0])
+            cluster.add_workers(cores[1:])
             yield cluster
         finally:
             cluster.processes.kill_all()
-
-
-def _member_env(token_file: Path) -> dict[str, str]:
-    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "", "RAY_AUTH_TOKEN_PATH": str(token_file)}
-    return {**LOOPBACK_ENVIRONMENT, **token}
-
-
-def _node(name: str, folder: Path, token_file: Path, options: Sequence[str]) -> Server:
-    session = str(token_file.parent)
-    scratch, spill = folder / "scratch" / name, folder / "spill" / name
-    for each in (scratch, spill):
-        each.mkdir(parents=True, exist_ok=True)
-    argv = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options]
-    argv += [f"--node-name={name}", f"--node-ip-address={LOOPBACK}", f"--object-spilling-directory={spill}"]
-    argv += [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0", "--max-worker-port=0"]
-    env = {
-        **_member_env(token_file),
-        "HOME": session,
-        "PYTHONUSERBASE": site.getuserbase(),
-        "PYTHONUNBUFFERED": "1",
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
-        "RAY_TMPDIR": session,
-        "RAYBULK_SCRATCH": str(scratch),
-    }
-    return Server(name, argv, ready="Ray runtime started", env=env)

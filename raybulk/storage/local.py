@@ -11,7 +11,7 @@ from raybulk.storage.base import PRIVATE_FILE, Entry
 
 
 def local_path(url: str) -> Path:
-    return Path(re.sub(r"(?i)^file:(//)?(?=/)|^file://", "", url))
+    return Path(re.sub(r"(?i)^file:(//(localhost(?=/))?|(?=/))", "", url))
 
 
 class LocalStorage:

@@ -95,7 +95,10 @@ def test_different_cells_give_no_ratio(tmp_path):
 @pytest.mark.parametrize(
     ("workload", "contenders"),
     [
-        ("reference", "importtsv-*,spark,floor,storefilewriter,raybulk-encoder,raybulk-cold,raybulk-load-cold"),
+        (
+            "reference",
+            "importtsv-*,spark,floor,storefilewriter,raybulk-encoder,raybulk-cold,raybulk-load-cold",
+        ),
         ("reference", "raybulk-warm,raybulk-dataset,raybulk-dataframe,raybulk-from-nothing,raybulk-job"),
         ("reference", "raybulk-load-warm,raybulk-load-from-nothing,raybulk-load-job"),
         ("wide", "importtsv-tuned,spark,raybulk-dataframe"),

@@ -3,11 +3,14 @@
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
+from http.client import HTTPConnection
 
 import happybase
 
 from raybulk.sandbox import Sandbox
+from raybulk.sandbox.processes import LOOPBACK, Processes, Server, free_port
 
 
 @contextlib.contextmanager
@@ -18,6 +21,29 @@ def running(folder, parts):
         yield sandbox
     finally:
         sandbox.down()
+
+
+@contextlib.contextmanager
+def running_s3(folder):
+    """moto's S3 server. Gives the URL of a bucket, and the variables that reach it."""
+    port, processes = free_port(), Processes(folder)
+    try:
+        processes.start(
+            Server("s3", [sys.executable, "-m", "moto.server", "-H", LOOPBACK, "-p", str(port)], port)
+        )
+        with contextlib.closing(HTTPConnection(LOOPBACK, port)) as connection:
+            connection.request("PUT", "/tests")
+            assert connection.getresponse().status == 200
+        env = {
+            "AWS_ENDPOINT_URL": f"http://{LOOPBACK}:{port}",
+            "AWS_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": "test-key-id",
+            "AWS_SECRET_ACCESS_KEY": "test-secret-key",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        yield "s3://tests", env
+    finally:
+        processes.kill_all()
 
 
 def connect_thrift(sandbox):
