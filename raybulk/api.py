@@ -50,6 +50,10 @@ def abort(run_dir: Place) -> bool:
 def _run(command: Command, data: Any, config: Place | None, settings: dict[str, Any]) -> Report:
     if isinstance(data, str | os.PathLike | list | tuple):
         data, settings = None, {**settings, "sources": data or None}
+    if type(table := settings.get("to")).__module__ == "happybase.table":
+        from raybulk.hbase.thrift import url_of
+
+        settings = {**settings, "to": url_of(table)}
     job = _settled(command, make_job(config and Path(config), **settings), from_memory=data is not None)
     hook_folders = [str(Path(config).absolute().parent)] if config else []
     hook_folders.append(str(Path.cwd()))

@@ -103,7 +103,7 @@ struct MappedBatch {
     rows_without_cells: u64,
     nulls: u64,
     time_range: Option<(i64, i64)>,
-    families: BTreeSet<String>,
+    families: BTreeSet<(Option<u8>, String)>,
     tags: bool,
 }
 

@@ -26,7 +26,7 @@ class MappedBatch:
     rows_without_cells: int
     nulls: int
     time_range: tuple[int, int] | None
-    families: set[str]
+    families: set[tuple[int | None, str]]
     tags: bool
 
 class CellPlan:

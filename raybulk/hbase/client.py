@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
@@ -165,6 +165,14 @@ class Cluster:
     def regions(self, table: TableName) -> list[Region]:
         """As hbase:meta has them now: in order, and covering every row."""
         return self._router.regions(table)
+
+    def region_at(self, table: TableName, row: bytes) -> Region:
+        """From the last listing, which `retry` renews when a call finds it stale."""
+        return self._router.region_at(table, row)
+
+    def retry(self, attempt: Callable[[], None], table: TableName) -> None:
+        """Repeats calls to the table's regions through moves, splits and failovers."""
+        self._router.retry(attempt, table)
 
     def region_loads(self, table: TableName) -> dict[bytes, RegionLoad]:
         """By region name. A region that is not open is left out."""

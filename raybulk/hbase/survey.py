@@ -39,10 +39,13 @@ class Survey:
         return min((int.from_bytes(info[key], signed=True) for info in infos if key in info), default=None)
 
 
-def survey(folder: str, depth: str | None = None) -> Survey:
+def survey(folder: str, depth: str | None = None, built: Manifest | None = None) -> Survey:
     """`depth` is as the setting file_check. No file that may hold cells is passed over in silence."""
     folder = absolute(folder)
-    built = _read_build(folder)
+    built = built or read_build(folder)
+    if built and "tables" in built.layout:
+        names = ", ".join(built.layout["tables"])
+        raise InputError(f"{folder} holds several tables ({names}); give tables, or name one table's folder")
     with storage_errors(f"read {folder}"):
         entries = _list_files(folder, is_built=built is not None)
     listed = {file.path: file for file in built.files} if built else {}
@@ -56,7 +59,7 @@ def survey(folder: str, depth: str | None = None) -> Survey:
     return Survey(folder, files, metadata, len(found) - len(files), built)
 
 
-def _read_build(folder: str) -> Manifest | None:
+def read_build(folder: str) -> Manifest | None:
     document = read_document(url := join(folder, BUILD_MANIFEST))
     try:
         return None if document is None else Manifest.from_json(document)

@@ -142,10 +142,10 @@ class HBaseTarget:
         self._just_checked = job.file_check is None  # each writer checks a file before it stages it
         return self.format.writers(facts, plan.splits or (), options, int(job.file_size))
 
-    def survey(self, folder: str) -> list[DataFile]:
+    def survey(self, folder: str, built: Manifest | None = None) -> list[DataFile]:
         checks.find_table(self.cluster, self._name, may_create=self._job.create)  # before the long read
         self._refuse_to_move_live_files(folder)
-        self._survey, self._just_checked = survey(folder, self._job.file_check), True
+        self._survey, self._just_checked = survey(folder, self._job.file_check, built), True
         return self._survey.files
 
     def _plan_for_files(self, found: Survey) -> list[Check]:

@@ -11,8 +11,12 @@ from raybulk.hbase.model import TableName
 
 _URL = re.compile(r"(?P<scheme>[\w+]+)://(?P<hosts>[^/?]*)/?(?P<rest>.*)", re.DOTALL)
 _HOST = re.compile(r"(?P<host>[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(?P<port>[0-9]{1,5}))?")
-_OPTIONS = ("znode", "conf", "snapshot", "registry")
-_REGISTRIES = ("zookeeper", "rpc")
+_OPTIONS = ("znode", "conf", "snapshot", "registry", "transport", "protocol")
+_CHOICES = {
+    "registry": ("zookeeper", "rpc"),
+    "transport": ("buffered", "framed"),
+    "protocol": ("binary", "compact"),
+}
 _EXAMPLE = "hbase://zk1,zk2:2181/namespace:table"
 
 Address = tuple[str, int | None]
@@ -29,6 +33,8 @@ class TableUrl:
     conf: str | None = None
     snapshot: str | None = None
     registry: str | None = None  # "rpc": the hosts are HBase servers, not ZooKeeper's
+    transport: str | None = None  # of a Thrift gateway
+    protocol: str | None = None
 
     @classmethod
     def parse(cls, text: str) -> TableUrl:
@@ -95,6 +101,7 @@ def _parse_options(query: str) -> dict[str, str]:
         if not value:
             raise UsageError(f"the URL option {name!r} needs a value")
         options[name] = unquote(value)
-    if options.get("registry", "rpc") not in _REGISTRIES:
-        raise UsageError(f"the URL option 'registry' is zookeeper or rpc, not {options['registry']!r}")
+    for name, choices in _CHOICES.items():
+        if options.get(name, choices[0]) not in choices:
+            raise UsageError(f"the URL option {name!r} is {' or '.join(choices)}, not {options[name]!r}")
     return options

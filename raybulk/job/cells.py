@@ -247,6 +247,11 @@ def _as_pairs(value: Any) -> Any:
     return table
 
 
+def _as_tables(value: Any) -> Any:
+    pairs = _as_pairs(value)
+    return {name: table or name for name, table in pairs.items()} if isinstance(pairs, dict) else pairs
+
+
 class Cells(Settings):
     key: Parts = Field((), description="The field that is the row key, or the parts that make it up.")
     key_separator: str = Field("", description="Text to put between the parts of the key.")
@@ -289,6 +294,11 @@ class Cells(Settings):
     )
     max_cell_size: int = Field(
         10 * 2**20, ge=1, le=2**28, description="The largest cell in bytes, as hbase.client.keyvalue.maxsize."
+    )
+    table_field: str | None = Field(None, description="The field whose value picks one of several tables.")
+    tables: Annotated[dict[str, str], BeforeValidator(_as_tables)] = Field(
+        {},
+        description="The table for each value of table_field, as VALUE=TABLE, or TABLE if they are the same.",
     )
     cell_records: bool = Field(
         False,

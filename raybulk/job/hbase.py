@@ -85,6 +85,11 @@ class HBase(Settings):
         None, ge=2, description="The most files to leave in a store. Default: one less than stalls writes."
     )
     compaction_wait: Duration = Field("30m", description="How long to wait for room in a full store.")
+    durability: Annotated[Literal["default", "skip_wal", "async_wal", "sync_wal", "fsync_wal"], _AnyCase] = (
+        Field(
+            "default", description="How direct writes reach the write-ahead log. Default: as the table says."
+        )
+    )
     replace: bool = Field(False, description="Replace all that the table holds, and keep a snapshot of it.")
     max_shrink: float = Field(
         0.5, ge=0, le=1, description="The share of its rows that a replaced table may lose, such as 10%."

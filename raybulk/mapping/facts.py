@@ -55,7 +55,8 @@ class CellFacts:
     columns: dict[str, ColumnFacts] = field(default_factory=dict)
     # The fields of keys and computed qualifiers that took their encoding from their type.
     key_fields: dict[str, Seen] = field(default_factory=dict)
-    families: frozenset[str] = frozenset()
+    # Those that the data named or, of several tables, those that got cells; with the table's number.
+    families: frozenset[tuple[int | None, str]] = frozenset()
     time_range: tuple[int, int] | None = None
     tags: bool = False
 

@@ -47,7 +47,7 @@ class CellMapper:
             mapped = self._plans[fields].map(data, records)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
-        for family in mapped.families:
+        for _, family in mapped.families:
             if not is_family_name(family):
                 raise InputError(f"{origin}: {family[:200]!r} is not a valid family name")
         found = CellFacts(families=frozenset(mapped.families), time_range=mapped.time_range, tags=mapped.tags)
@@ -69,8 +69,8 @@ class CellFormat:
 
     @property
     def families(self) -> tuple[str, ...]:
-        """Those that the job names."""
-        return self.spec.families
+        """Those that the table must have. One of several tables needs only those that get cells."""
+        return () if self.spec.tables else self.spec.families
 
     @property
     def named_fields(self) -> tuple[str, ...]:
@@ -106,7 +106,9 @@ class CellFormat:
 
     def families_in(self, facts: CellFacts) -> tuple[str, ...]:
         """Those that the job names, and those that the data does."""
-        return tuple(sorted(facts.families.union(self.families)))
+        return tuple(
+            sorted({name for table, name in facts.families if table == self.table}.union(self.families))
+        )
 
     def time_range(self, facts: CellFacts) -> tuple[int, int] | None:
         """The least and the greatest timestamp. None until a row has been mapped."""
@@ -125,6 +127,10 @@ class CellFormat:
         owner = replace(self, table=key[0]) if self.spec.tables and key else self
         return owner.sort_key(self.row_key(key))
 
+    def show_key(self, key: bytes) -> str:
+        table = f"{self.spec.tables[key[0]]} " if self.spec.tables else ""
+        return table + _native.printable(self.row_key(key))
+
     def row_keys(self, data: ArrowData, origin: str = "the input") -> tuple[ArrowBatch, list[Fault]]:
         """A batch with one field, `key`, which is null in the bad rows."""
         plan = Planner(self.spec, json.loads(_native.describe_fields(data)), origin).plan_keys()
@@ -139,7 +145,7 @@ class CellFormat:
         return json.dumps(
             {
                 "families": families,
-                "own_families": spec.families,
+                "own_families": [family for family in spec.families if family in families],
                 "shapes": facts.shapes,
                 "by_cell": spec.by_cell,
                 "table": self.table,
@@ -162,21 +168,25 @@ class CellFormat:
         ]
         return HFileWriters(self.layout(facts, families), json.dumps(options), tuple(splits), file_size)
 
-    def preview(
-        self, records: Sorted, facts: CellFacts, limit: int, families: Sequence[str] = ()
-    ) -> list[dict[str, Any]]:
-        """The first `limit` cells. Row, qualifier, value and tags are bytes."""
-        families = sorted({*families, *self.families_in(facts)})
+    def preview(self, records: Sorted, facts: CellFacts, limit: int) -> list[dict[str, Any]]:
+        """The first `limit` cells, with bytes in HBase's notation."""
+        if self.spec.tables and self.table is None:
+            return [
+                {"table": name, **cell}
+                for number, name in enumerate(self.spec.tables)
+                for cell in replace(self, table=number).preview(records, facts, limit)
+            ][:limit]
+        families = self.families_in(facts)
         cells = _native.preview_cells(self.layout(facts, families), records, limit)
         return [
             {
-                "row": row,
+                "row": _native.printable(row),
                 "family": families[family],
-                "qualifier": qualifier,
+                "qualifier": _native.printable(qualifier),
                 "timestamp": timestamp,
                 "type": kind,
-                "value": value,
-                "tags": tags,
+                "value": _native.printable(value),
+                "tags": _native.printable(tags),
                 "encoding": self._encoding(facts, families[family], qualifier) if kind == "Put" else None,
             }
             for row, family, qualifier, timestamp, kind, value, tags in cells

@@ -90,7 +90,6 @@ class Planner:
             shapes={plan["shape"]: slots},
             columns=self._columns,
             key_fields=self._key_fields,
-            families=frozenset(spec.families),
             tags=plan["ttl_field"] is not None or any(slot["ttl"] for slot in slots),
         )
         return plan, facts
@@ -139,11 +138,8 @@ class Planner:
                 "bytewise": spec.section("duplicates").get("as") in ("text", "binary"),
             }
         if spec.table_field is not None:
-            options = [(name, index) for index, name in enumerate(spec.tables)]
-            plan["table_field"] = {
-                "source": self._source(self._field(spec.table_field), {}),
-                "options": options,
-            }
+            choosing = self._source(self._field(spec.table_field), {})
+            plan["table_field"] = {"source": choosing, "options": spec.table_numbers}
         return plan
 
     def _cell_fields(self) -> Json:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from raybulk import _native
 from raybulk.errors import UsageError
+from raybulk.hbase.model import TableName
 
 if TYPE_CHECKING:
     from raybulk.job.cells import Cells
@@ -19,6 +20,7 @@ Stated = dict[str, Any]
 
 CELL_FIELDS = ("family", "qualifier", "value")
 OPTIONAL_CELL_FIELDS = ("timestamp", "type", "tags")
+_MOST_TABLES = 256
 _CENTURY_MS = 100 * 365 * 86_400_000
 _NANOS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _CONSTANT_ENCODINGS = {bool: "boolean", int: "long", float: "double", str: "text"}
@@ -49,9 +51,10 @@ class Spec:
     ttl_ms: int | None
     keep: str
     max_cell_size: int
-    # For a job with several tables: the field that picks one, and the value that stands for each.
+    # For a job with several tables: the field that picks one, their names, and each value's number.
     table_field: str | None = None
     tables: tuple[str, ...] = ()
+    table_numbers: tuple[tuple[str, int], ...] = ()
 
     @property
     def family(self) -> str | None:
@@ -188,6 +191,8 @@ def _entries(stated: Any) -> Iterator[Stated]:
 
 def _check(spec: Spec) -> None:
     stated = spec.stated
+    if (spec.table_field is None) != (not spec.tables):
+        raise UsageError("table_field and tables go together: the field that picks a table, and the tables")
     if spec.cell_records:
         for name in ("family", "columns", "exclude", "store_as", "ttl", "operation"):
             if name in stated:
@@ -212,6 +217,13 @@ def _check(spec: Spec) -> None:
         _encode("", "text", spec.dialect(spec.section(name)))
 
 
+def table_names(job: Cells) -> list[TableName]:
+    names = sorted(set(map(TableName.parse, job.tables.values())))
+    if len(names) > _MOST_TABLES:
+        raise UsageError(f"a job writes at most {_MOST_TABLES} tables")
+    return names
+
+
 def read_spec(job: Cells, started_ms: int) -> Spec:
     from raybulk.job.cells import Cells, duration_millis
 
@@ -220,6 +232,7 @@ def read_spec(job: Cells, started_ms: int) -> Spec:
     keep = job.duplicates.keep
     if job.duplicates.by is not None:
         keep = "least" if keep in ("first", "least") else "greatest"
+    tables = table_names(job)
     spec = Spec(
         stated=stated,
         key=_with_separator(key, job.key_separator),
@@ -229,6 +242,11 @@ def read_spec(job: Cells, started_ms: int) -> Spec:
         ttl_ms=duration_millis(job.ttl.value) if job.ttl and job.ttl.value else None,
         keep=keep,
         max_cell_size=job.max_cell_size,
+        table_field=job.table_field,
+        tables=tuple(map(str, tables)),
+        table_numbers=tuple(
+            (value, tables.index(TableName.parse(name))) for value, name in job.tables.items()
+        ),
     )
     _check(spec)
     return spec

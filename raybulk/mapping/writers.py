@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from raybulk import _native
-from raybulk.target import Counts, DataFile
+from raybulk.target import Counts, DataFile, RangeWriter, WriterFactory
 
 if TYPE_CHECKING:
     from raybulk._native import Sorted
@@ -43,3 +45,42 @@ class HFileWriters:
         from raybulk.hbase.hfile import check_checksums
 
         check_checksums(url)
+
+
+class SeveralWriter:
+    """Each table's writer picks its own records."""
+
+    def __init__(self, writers: Mapping[str, RangeWriter]) -> None:
+        self._writers = writers
+
+    def _each(self, step: Callable[[RangeWriter], list[DataFile]]) -> list[DataFile]:
+        return [
+            replace(file, path=f"{folder}/{file.path}")
+            for folder, writer in self._writers.items()
+            for file in step(writer)
+        ]
+
+    def write(self, records: Sorted) -> list[DataFile]:
+        return self._each(lambda writer: writer.write(records))
+
+    def close(self) -> list[DataFile]:
+        return self._each(lambda writer: writer.close())
+
+    def counts(self) -> Counts:
+        total: Counter[str] = Counter()
+        for writer in self._writers.values():
+            total.update(writer.counts())
+        return total
+
+
+@dataclass(frozen=True)
+class SeveralWriters:
+    by_folder: Mapping[str, WriterFactory]
+
+    def open(self, folder: str, name: str) -> SeveralWriter:
+        return SeveralWriter(
+            {own: factory.open(f"{folder}/{own}", name) for own, factory in self.by_folder.items()}
+        )
+
+    def check(self, url: str) -> None:
+        next(iter(self.by_folder.values())).check(url)

@@ -82,7 +82,7 @@ def in_hbase_order(cells):
 
 
 def visible(rows, nulls="skip"):
-    """The cells that a scan for all versions finds. Of two things with one timestamp, the later row's wins."""
+    """What a scan for all versions finds. Of two things with one timestamp, the later row's wins."""
     table = {}
     for row in sorted(rows, key=lambda row: row["timestamp"]):
         cells, time = table.setdefault(row["row"], {}), row["timestamp"]

@@ -51,6 +51,7 @@ WORDS += ["".join(rng.choices("abcXYZ019-é中😀", k=rng.randint(1, 70))) for 
 BLOBS = [rng.randbytes(rng.randint(1, 20)) for _ in range(30)]
 SECONDS = [datetime(1900, 1, 1, tzinfo=UTC) + timedelta(seconds=rng.randrange(6 * 10**9)) for _ in range(60)]
 MILLIS = [f"{time:%Y-%m-%dT%H:%M:%S}.{rng.choice([0, 500, 7, 123]):03}-03:30" for time in SECONDS]
+LOCAL = [f"{time:%Y-%m-%d}T12:30:00" for time in SECONDS if time.year > 1970]
 
 
 def value(encoding, **job):
@@ -90,7 +91,7 @@ CASES = [
     ("epoch_millis", MILLIS, value("epoch_millis"), typed(pa.timestamp("us", "UTC"), datetime.fromisoformat)),
     ("epoch_seconds", [time.isoformat() for time in SECONDS], value("epoch_seconds")),
     ("epoch_days", [f"{time:%Y-%m-%d}" for time in SECONDS], value("epoch_days")),
-    ("oslo", [f"{t:%Y-%m-%d}T12:30:00" for t in SECONDS if t.year > 1970], value("epoch_millis", timezone="Europe/Oslo")),
+    ("oslo", LOCAL, value("epoch_millis", timezone="Europe/Oslo")),
     ("iso", MILLIS, value("iso")),
     ("ordered_long", LONGS, part(encoding="ordered_long")),
     ("ordered_int", INTS, part(encoding="ordered_int")),

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from raybulk._native import Sorted
+from raybulk._native import Sorted, printable
 from raybulk.errors import InputError
 from tests.mapping.in_process import NOW, format_of, map_blocks, run
 
@@ -227,7 +227,7 @@ def test_a_preview_and_the_pinned_job_agree_with_the_load():
     cells, loaded = format_of(**job), run(table, **job)
     runs, facts, *_ = map_blocks(cells, [table], None)
     preview = sorted(cells.preview(Sorted.merge(runs), facts, 10), key=lambda cell: cell["family"])
-    assert [cell["value"] for cell in preview] == [cell.value for cell in loaded.cells]
+    assert [cell["value"] for cell in preview] == [printable(cell.value) for cell in loaded.cells]
     assert [cell["encoding"] for cell in preview] == ["text", "long", "double", "boolean"]
     pinned = cells.pinned(facts)
     assert pinned["key"] == [{"field": "id", "as": "long"}]

@@ -1,7 +1,9 @@
 //! Inputs whose every record is one cell or marker, as table copies and imports are.
 
+use std::collections::BTreeSet;
+
 use arrow_array::RecordBatch;
-use hfile::Kind;
+use hfile::{Kind, Tag};
 use runs::Records;
 
 use crate::bundle::Bundler;
@@ -17,8 +19,6 @@ use crate::{Cause, Error};
 
 const KINDS: [Kind; 5] =
     [Kind::Put, Kind::Delete, Kind::DeleteColumn, Kind::DeleteFamily, Kind::DeleteFamilyVersion];
-const VISIBILITY_TAG: u8 = 2;
-const MOB_REFERENCE_TAG: u8 = 5;
 
 fn kind(value: Value) -> Result<Option<Kind>, Cause> {
     let found = KINDS.into_iter().find(|kind| match value {
@@ -29,7 +29,7 @@ fn kind(value: Value) -> Result<Option<Kind>, Cause> {
     found.map(Some).ok_or_else(|| format!("{} is none of {}", shown(value), KINDS.map(Kind::name).join(", ")))
 }
 
-fn check_tags(mut tags: &[u8]) -> Result<(), Cause> {
+fn check_tags(tags: &[u8]) -> Result<(), Cause> {
     if tags.len() > hfile::MAX_TAGS_LENGTH {
         return Err(format!(
             "the tags take {} bytes, and HBase's limit is {}",
@@ -37,24 +37,14 @@ fn check_tags(mut tags: &[u8]) -> Result<(), Cause> {
             hfile::MAX_TAGS_LENGTH
         ));
     }
-    while !tags.is_empty() {
-        let split = tags
-            .split_first_chunk()
-            .and_then(|(length, rest)| rest.split_at_checked(u16::from_be_bytes(*length).into()));
-        tags = match split {
-            Some(([VISIBILITY_TAG, ..], _)) => {
-                return Err("a visibility label means something only in the cluster that made it".into());
-            }
-            Some(([MOB_REFERENCE_TAG, ..], _)) => {
-                return Err("the cell is a MOB reference, not a value".into());
-            }
-            Some(([_, ..], rest)) => rest,
-            _ => {
-                return Err("these are not HBase's tags: a two-byte length, a type and a payload each".into());
-            }
-        };
-    }
-    Ok(())
+    hfile::tags(tags).try_for_each(|tag| match tag {
+        Ok(Tag::Visibility) => {
+            Err("a visibility label means something only in the cluster that made it".into())
+        }
+        Ok(Tag::MobReference) => Err("the cell is a MOB reference, not a value".into()),
+        Ok(_) => Ok(()),
+        Err(_) => Err("these are not HBase's tags: a two-byte length, a type and a payload each".into()),
+    })
 }
 
 impl CellFields {
@@ -75,6 +65,7 @@ impl CellFields {
         let mut mapped = Mapped::default();
         let (mut bundler, mut open) = (Bundler::new(records), None);
         let (mut given_family, mut family) = (None, "");
+        let (mut named, mut noted) = (BTreeSet::new(), None);
         for row in 0..batch.num_rows() {
             let kind = kinds.as_ref().and_then(|kinds| kinds[row]).unwrap_or(Kind::Put);
             let qualifier = qualifiers.get(row).unwrap_or_default();
@@ -85,9 +76,6 @@ impl CellFields {
                     Ok(name) => {
                         given_family = Some(name.as_bytes());
                         family = self.rename_families.get(name).map_or(name, String::as_str);
-                        if !mapped.families.contains(family) {
-                            mapped.families.insert(family.into());
-                        }
                     }
                     Err(cause) => rows.faults.add(row, &self.family.name, cause),
                 }
@@ -113,6 +101,10 @@ impl CellFields {
                 _ => Some(Some(value.unwrap_or_default())),
             };
             if let Some(value) = cell {
+                let place = (rows.settings.table(row), family);
+                if noted.replace(place) != Some(place) {
+                    named.insert(place);
+                }
                 mapped.tags |= !tags.is_empty();
                 rows.enter(row, &mut open, &mut bundler);
                 bundler.push(qualifier, |out| {
@@ -126,6 +118,7 @@ impl CellFields {
             mapped.count_row(cell.is_some(), head.timestamp.unwrap_or(plan.timestamp));
         }
         bundler.flush();
+        mapped.families.extend(named.into_iter().map(|(table, family)| (table, family.into())));
         Ok(mapped)
     }
 }

@@ -88,7 +88,10 @@ impl TryFrom<LayoutSettings> for Layout {
             let ordered = by_cell || slots.iter().all(|slot| slot.qualifier.is_some());
             let named = |slot: &Slot| slot.qualifier.as_ref().is_some_and(|name| !name.is_empty());
             let follows_markers = !by_cell && slots.iter().all(named);
-            let slots = slots.into_iter().map(|slot| Ok((index(&slot.family)?, slot)));
+            // One of several tables may lack the families that only the others' rows have cells for.
+            let place =
+                |slot: &Slot| index(&slot.family).or_else(|cause| table.map(|_| usize::MAX).ok_or(cause));
+            let slots = slots.into_iter().map(|slot| Ok((place(&slot)?, slot)));
             shapes.push(Shape { id, ordered, follows_markers, slots: slots.collect::<Result<_, String>>()? });
         }
         shapes.sort_by_key(|shape| shape.id);

@@ -21,8 +21,9 @@ pub struct Mapped {
     pub nulls: u64,
     /// The least and greatest timestamp of the rows that gave a record.
     pub time_range: Option<(i64, i64)>,
-    /// The families that cell records named, and whether any had tags.
-    pub families: BTreeSet<String>,
+    /// The families that cell records named or, of several tables, that got cells; with the table.
+    pub families: BTreeSet<(Option<u8>, String)>,
+    /// Whether any cell record had tags.
     pub tags: bool,
 }
 
@@ -158,6 +159,26 @@ impl RowMapper<'_> {
         }
     }
 
+    /// Call it last: it skips the bad rows, which are known only once they are pushed.
+    fn note_families_by_table(&mut self, rows: &Rows) {
+        let plan = self.plan;
+        for (column, cells) in plan.columns.iter().zip(&self.columns) {
+            let mut noted = [false; 256];
+            for row in (0..rows.keys.rows).filter(|row| !rows.faults.has(*row)) {
+                let Some(table) = rows.settings.table(row).filter(|table| !noted[usize::from(*table)]) else {
+                    continue;
+                };
+                let operation = rows.settings.head(plan, row).operation;
+                let skips_nulls = operation.writes_values() && plan.nulls == Nulls::Skip;
+                let has_cell = |entry| !skips_nulls || cells.values.get(entry).is_some();
+                if operation.names_columns() && cells.entries(row).any(has_cell) {
+                    noted[usize::from(table)] = true;
+                    self.mapped.families.insert((Some(table), column.slot.family.clone()));
+                }
+            }
+        }
+    }
+
     /// A record for each row.
     fn push_rows(&mut self, rows: &mut Rows, records: &mut Records) {
         let all_fixed = self.columns.iter().all(|cells| cells.qualifiers.is_none());
@@ -261,6 +282,9 @@ impl Plan {
             mapper.push_cells(rows, records)
         } else {
             mapper.push_rows(rows, records)
+        }
+        if self.table_field.is_some() {
+            mapper.note_families_by_table(rows);
         }
         Ok(mapper.mapped)
     }

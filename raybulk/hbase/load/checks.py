@@ -40,7 +40,7 @@ def describe_usable(cluster: Cluster, name: TableName) -> Table:
     return table
 
 
-def check_families(table: Table, names: Iterable[str]) -> None:
+def check_families(table: Table, names: Iterable[str], *, by_files: bool = True) -> None:
     if any(".phoenix." in coprocessor for coprocessor in table.coprocessors):
         raise ClusterError(
             f"{table.name} is a Phoenix table: plain cells would bypass its column encoding and its indexes"
@@ -51,7 +51,7 @@ def check_families(table: Table, names: Iterable[str]) -> None:
                 f"the table {table.name} has no family {name!r}{did_you_mean(name, table.families)}; "
                 f"it has {', '.join(sorted(table.families))}, and --create adds one"
             )
-        if table.families[name].is_encrypted:
+        if by_files and table.families[name].is_encrypted:
             raise ClusterError(
                 f"the family {name!r} of {table.name} is encrypted, and bulk-loaded files would not be; "
                 "use --mode direct"

@@ -76,7 +76,7 @@ class TablePlan:
                 if name not in self.table.families
             }
             self.table = replace(self.table, families={**self.table.families, **added})
-        check_families(self.table, names)
+        check_families(self.table, names, by_files=self._job.mode == "files")
         return [self.table.families[name] for name in names]
 
     def choose_splits(self, rows: Callable[[int], Sequence[bytes]], total_bytes: int) -> Sequence[bytes]:

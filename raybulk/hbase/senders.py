@@ -1,0 +1,94 @@
+"""Writers that send a range as Puts and Deletes. Every cell has its timestamp, so a repeat does no harm."""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from raybulk import _native
+from raybulk.hbase.rpc.errors import TransientError
+from raybulk.target import Counts, DataFile
+from raybulk.throttle import Throttle
+
+if TYPE_CHECKING:
+    from raybulk._native import MutationBatch, Sorted
+    from raybulk.hbase.client import Cluster
+
+# A server logs a warning for a call of more than 5,000 mutations, and a row may take two.
+_BATCH_ROWS = 2000
+_BATCH_BYTES = 2 << 20
+# Enough that a server has work while another call waits for its log. A slow server slows the writer.
+_CALLS_IN_FLIGHT = 3
+_DURABILITIES = ("default", "skip_wal", "async_wal", "sync_wal", "fsync_wal")  # in the order of their codes
+
+
+def send_by_rpc(cluster: Cluster, durability: str, batch: MutationBatch) -> None:
+    table, code = cluster.url.table, _DURABILITIES.index(durability)
+    mutations, offsets, block = batch.mutations, [0, *batch.ends], memoryview(batch.cell_block)
+    start = 0
+
+    def send_the_rest() -> None:
+        nonlocal start
+        while start < len(mutations):
+            region = cluster.region_at(table, mutations[start][0])
+            end = bisect_left(mutations, (region.end_key,), start) if region.end_key else len(mutations)
+            cells = block[offsets[start] : offsets[end]]
+            if failures := cluster.mutate(region, mutations[start:end], cells, code):
+                start += min(failures)
+                raise min(failures.values(), key=lambda failure: isinstance(failure, TransientError))
+            start = end
+
+    cluster.retry(send_the_rest, table)
+
+
+def send_nothing(batch: MutationBatch) -> None:
+    """A rehearsal: making the batch has found whatever is wrong with its rows."""
+
+
+class Sender:
+    def __init__(self, layout: str, send: Callable[[MutationBatch], None], throttle: Throttle) -> None:
+        self._batches = _native.CellBatches(layout, throttle.batch_rows(_BATCH_ROWS), _BATCH_BYTES)
+        self._send, self._throttle = send, throttle
+        self._threads = ThreadPoolExecutor(_CALLS_IN_FLIGHT)
+        self._in_flight: deque[Future[None]] = deque()
+        self._cells = 0
+
+    def write(self, records: Sorted) -> list[DataFile]:
+        self._submit(self._batches.write(records))
+        return []
+
+    def close(self) -> list[DataFile]:
+        self._submit(self._batches.close())
+        self._threads.shutdown()
+        for call in self._in_flight:
+            call.result()
+        return []
+
+    def counts(self) -> Counts:
+        return {**json.loads(self._batches.counts()), "cells_written": self._cells}
+
+    def _submit(self, batches: Sequence[MutationBatch]) -> None:
+        for batch in batches:
+            if len(self._in_flight) == _CALLS_IN_FLIGHT:
+                self._in_flight.popleft().result()
+            self._throttle.wait(batch.rows)
+            self._in_flight.append(self._threads.submit(self._send, batch))
+            self._cells += batch.cells
+
+
+@dataclass(frozen=True)
+class Senders:
+    layout: str
+    send: Callable[[MutationBatch], None]
+    rows_per_second: float | None = None  # for each
+
+    def open(self, folder: str, name: str) -> Sender:
+        return Sender(self.layout, self.send, Throttle(self.rows_per_second))
+
+    def check(self, url: str) -> None:
+        """There are no files."""
