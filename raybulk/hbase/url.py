@@ -43,7 +43,7 @@ class TableUrl:
         scheme, hosts, rest = (
             (url["scheme"].lower(), url["hosts"], url["rest"]) if url else ("hbase", "", text)
         )
-        if "@" in hosts:
+        if "@" in hosts + rest.partition("=")[0]:  # a password may hold a slash
             raise UsageError("an HBase URL takes no user name or password")
         if scheme not in ("hbase", "hbase+thrift"):
             raise UsageError(f"{scheme}:// does not name an HBase table; use {_EXAMPLE}")

@@ -128,7 +128,7 @@ def test_nothing_falls_back_to_simple_authentication(sandbox):
     plain = sandbox.status()
     with pytest.raises(AuthenticationError, match="does not fall back to simple"):
         Cluster(f"{plain.hbase_url}/t").version()
-    with pytest.raises(AuthenticationError, match="NameNode at .* does not use Kerberos"):
+    with pytest.raises(AuthenticationError, match=r"NameNode at .* does not use Kerberos"):
         storage.storage_for(plain.hdfs_url)
     name = plain.hdfs_url.removeprefix("hdfs://")
     FileSystem(name, Site({"ipc.client.fallback-to-simple-auth-allowed": "true"})).require_kerberos()

@@ -69,6 +69,8 @@ class Dialer:
             hello.user.text = self.user()
         with ExitStack() as on_failure:
             sock = on_failure.enter_context(wire.connect(server, "HBase"))
+            if service != REGISTRY:  # a server that the cluster itself named may be slow, but it is there
+                sock.settimeout(self._timeout or None)
             try:
                 if self._uses_tls:
                     sock = on_failure.enter_context(self._tls.wrap(sock, server))
