@@ -1,0 +1,125 @@
+"""The tools that raybulk replaces, each against HBase's own with the same arguments."""
+
+from collections.abc import Callable, Mapping
+
+from benchmarks.contenders import Task, contender
+from benchmarks.contenders.importtsv import mapreduce
+from benchmarks.contenders.own import RAYBULK, command, run_cold
+from benchmarks.trial import Output, Trial
+from benchmarks.workloads import TIMESTAMP, Workload
+
+# Runs the tool, with -D properties and further arguments, and is timed.
+Run = Callable[..., None]
+_SCANS = {"hbase.client.scanner.caching": 1000, "hbase.export.scanner.caching": 1000}
+
+
+def _untimed(trial: Trial, *argv: object) -> None:
+    trial.run(argv, {**trial.ray.env, **trial.services.hbase.status().env}, timed=False)
+
+
+def _loaded_table(trial: Trial) -> str:
+    table = trial.table()
+    _untimed(trial, *command(trial, "load", {"to": trial.url(table)}))
+    return table
+
+
+def _exported(trial: Trial) -> str:
+    folder = trial.hdfs_folder()
+    _untimed(trial, *RAYBULK, "export", _loaded_table(trial), folder)
+    return folder
+
+
+def _rowcounter(trial: Trial, run: Run) -> Output:
+    rows = trial.workload.rows
+    run({"hbase.client.scanner.caching": 10_000}, _loaded_table(trial), f"--expectedCount={rows}")
+    return Output(rows, 0)
+
+
+def _export(trial: Trial, run: Run) -> Output:
+    folder, files = trial.hdfs_folder(), trial.folder / "out"
+    run(_SCANS, _loaded_table(trial), folder)
+    _untimed(trial, *RAYBULK, "build", folder, "--cell-records", "--compression=snappy", "--output", files)
+    return trial.hfiles_in(files)
+
+
+def _import(trial: Trial, run: Run) -> Output:
+    table = trial.table()
+    run({}, table, _exported(trial))
+    return trial.cells_of(table)
+
+
+def _import_files(trial: Trial, run: Run) -> Output:
+    files = trial.folder / "out"
+    options = {"import.bulk.output": files.as_uri(), "mapreduce.task.io.sort.mb": 700}
+    run(options, trial.table(), _exported(trial))
+    return trial.hfiles_in(files)
+
+
+def _copytable(trial: Trial, run: Run, *options: str) -> Output:
+    table = trial.table()
+    run({}, *options, "--cacheRow=1000", f"--new.name={table}", _loaded_table(trial))
+    return trial.cells_of(table)
+
+
+def _copytable_files(trial: Trial, run: Run) -> Output:
+    return _copytable(trial, run, "--bulkload")
+
+
+def _importtsv_puts(trial: Trial, run: Run) -> Output:
+    table, columns = trial.table(), ",".join(["HBASE_ROW_KEY", *trial.workload.columns.values()])
+    run({"importtsv.columns": columns, "importtsv.timestamp": TIMESTAMP}, table, trial.input.folder.as_uri())
+    return trial.cells_of(table)
+
+
+def _completebulkload(trial: Trial, run: Run) -> Output:
+    table, folder = trial.table(), trial.hdfs_folder()
+    _untimed(trial, *command(trial, "build", {"to": trial.url(table), "output": folder}))
+    run({}, folder, table)
+    return trial.cells_of(table)
+
+
+def _is_plain_tsv(workload: Workload) -> bool:
+    is_plain = not (workload.is_sparse or workload.is_long_form or workload.own_settings)
+    return is_plain and workload.format == "tsv"
+
+
+def _add(name: str, java_class: str, title: str, use: Callable[[Trial, Run], Output]) -> None:
+    task, tool = Task(title, writes_every_cell=use is not _rowcounter), name.partition("-")[0]
+
+    @contender(f"tool-{name}", task, _is_plain_tsv)
+    def theirs(trial: Trial) -> Output:
+        """HBase 2.6's own tool, with a slot for each core, a 6 GB heap and 1,000 rows or more to a scan's call."""
+
+        def run(properties: Mapping[str, object], *arguments: object) -> None:
+            trial.services.stop_ray()
+            on_hdfs = {
+                "fs.defaultFS": trial.services.hbase.status().hdfs_url,
+                "hbase.fs.tmp.dir": trial.hdfs_folder(),
+            }
+            if tool == "completebulkload":
+                trial.run(trial.services.java(f"org.apache.hadoop.hbase.tool.{java_class}", *arguments))
+            else:
+                trial.run(mapreduce(trial, java_class, {**on_hdfs, **properties}, *arguments))
+
+        return use(trial, run)
+
+    @contender(f"raybulk-tool-{name}", task, _is_plain_tsv)
+    def ours(trial: Trial) -> Output:
+        """The whole process of raybulk's tool, with the same arguments, on a Ray cluster that is already up."""
+
+        def run(properties: Mapping[str, object], *arguments: object) -> None:
+            options = [f"-D{key}={value}" for key, value in properties.items()]
+            argv = [*RAYBULK, tool, *options, *map(str, arguments), "--json"]
+            run_cold(trial, argv, trial.services.hbase.status().env)
+
+        return use(trial, run)
+
+
+_add("rowcounter", "RowCounter", "Counting rows", _rowcounter)
+_add("export", "Export", "Export to HDFS", _export)
+_add("import", "Import", "Import by Puts", _import)
+_add("import-files", "Import", "Import to HFiles", _import_files)
+_add("copytable", "CopyTable", "Copying a table by Puts", _copytable)
+_add("copytable-files", "CopyTable", "Copying a table by bulk load", _copytable_files)
+_add("importtsv", "ImportTsv", "ImportTsv by Puts", _importtsv_puts)
+_add("completebulkload", "BulkLoadHFilesTool", "Loading finished files", _completebulkload)
