@@ -55,6 +55,7 @@ impl DelimitedParser {
     #[expect(clippy::too_many_arguments, reason = "Python passes them by keyword")]
     fn new(
         separator: String,
+        padded: bool,
         newline: u8,
         style: &str,
         names: Vec<String>,
@@ -70,10 +71,13 @@ impl DelimitedParser {
             "importtsv" => Style::ImportTsv,
             _ => return Err(PyValueError::new_err(format!("no style {style:?} with this separator"))),
         };
+        if padded && separator.contains(' ') {
+            return Err(PyValueError::new_err("a separator with a space cannot be padded"));
+        }
         if names.is_empty() || taken.iter().any(|&position| position >= names.len()) {
             return Err(PyValueError::new_err("a field has no name"));
         }
-        Ok(Self(Dialect { separator, newline, style, names, taken, null_markers, header, binary }))
+        Ok(Self(Dialect { separator, padded, newline, style, names, taken, null_markers, header, binary }))
     }
 
     fn parse(&self, py: Python, text: &[u8], last: bool) -> PyResult<TextChunk> {
@@ -91,8 +95,8 @@ struct JsonLinesParser(JsonLines);
 #[pymethods]
 impl JsonLinesParser {
     #[new]
-    fn new(named: Vec<String>, others: bool) -> Self {
-        Self(JsonLines::new(named, others))
+    fn new(named: Vec<String>, others: bool, newline: u8) -> Self {
+        Self(JsonLines::new(named, others, newline))
     }
 
     fn parse(&self, py: Python, text: &[u8], last: bool) -> PyResult<TextChunk> {
@@ -100,7 +104,7 @@ impl JsonLinesParser {
     }
 
     fn sure_start(&self, text: &[u8], last: bool) -> Option<usize> {
-        chunk::next_line(text, b'\n', last)
+        chunk::next_line(text, self.0.newline, last)
     }
 }
 

@@ -19,6 +19,7 @@ class DelimitedParser:
     def __init__(
         self,
         separator: str,
+        padded: bool,
         newline: int,
         style: str,
         names: Sequence[str],
@@ -32,7 +33,7 @@ class DelimitedParser:
         """Where a record surely starts, wherever in the file `text` begins. None if more is needed."""
 
 class JsonLinesParser:
-    def __init__(self, named: Sequence[str], others: bool) -> None: ...
+    def __init__(self, named: Sequence[str], others: bool, newline: int) -> None: ...
     def parse(self, text: bytes, last: bool) -> TextChunk: ...
     def sure_start(self, text: bytes, last: bool) -> int | None: ...
 

@@ -74,7 +74,7 @@ def probe_delimited(file: Entry, file_format: str | None, request: Request) -> D
         separator, header = prober.under_names(reading.names)
         names = list(reading.names)
     elif header := prober.find_header():
-        separator, names = prober.with_padding(header), header.names
+        separator, names = header.separator, header.names
     elif top.offset + len(top.text) == file.size or not top.text.strip():
         return None
     else:
@@ -83,6 +83,7 @@ def probe_delimited(file: Entry, file_format: str | None, request: Request) -> D
     above = top.text[: header.end] if header else b""
     syntax = Delimited(
         separator=separator,
+        padded=header is not None and prober.is_padded(header),
         newline=top.newline,
         style=prober.style(separator),
         names=tuple(names),
@@ -149,14 +150,17 @@ class _Prober:
             return None
         raise self._no_header([line for lines in above for line in lines])
 
-    def with_padding(self, header: _Line) -> str:
-        """The separator, with the space that follows each one in the header and in the first row."""
-        if self._reading.separator or len(header.fields) < 2:
-            return header.separator
+    def is_padded(self, header: _Line) -> bool:
+        """Whether a space comes before each bare field that follows a separator, in the header and first row."""
+        if " " in header.separator or self._reading.names:
+            return False
+
+        def bare_starts(start: int, end: int) -> set[bytes]:
+            line = re.sub(rb'"[^"]*"', b"", self._top.text[start:end]).rstrip(b"\r\n")
+            return {field[:1] for field in line.split(header.separator.encode())[1:] if field}
+
         row = self._split(0, header.end, header.separator)
-        padded = all(field.startswith(" ") for field in header.fields[1:] + row.fields[1:])
-        padded = padded and len(row.fields) > 1 and not header.fields[0].startswith(" ")
-        return header.separator + " " * padded
+        return bare_starts(header.start, header.end) == {b" "} >= bare_starts(row.start, row.end)
 
     def _lines(self) -> Iterator[list[_Line]]:
         """Each line that is not blank, as each separator would have it."""

@@ -39,7 +39,7 @@ def probe_json(file: Entry, request: Request) -> JsonFile:
         url=file.url,
         stored_size=file.size,
         encoding=reading.encoding,
-        syntax=JsonLines(tuple(required), request.others or not request.named),
+        syntax=JsonLines(tuple(required), request.others or not request.named, top.newline),
         partition=request.partition(file.url),
         body=top.offset,
         lines_above=reading.skip_lines,
@@ -60,7 +60,8 @@ def check_json_fields(files: Sequence[JsonFile]) -> None:
         if not missing:
             return
         # Asking for `path.` opens the objects on the way to `path`, and leaves out the keys that are absent.
-        syntax = JsonLines(tuple(name.rpartition(".")[0] + "." for name in missing), others=True)
+        paths = tuple(name.rpartition(".")[0] + "." for name in missing)
+        syntax = JsonLines(paths, others=True, newline=file.file.syntax.newline)
         for batch in TextSplit(replace(file.file, syntax=syntax, partition=()), Part(0, 1)).read():
             names = [name for name in _native.field_names(batch.data) if name not in syntax.named]
             met.update(dict.fromkeys(names))

@@ -54,14 +54,14 @@ def parse_chunks(
     chunks: Iterator[bytes], parse: Callable[[bytes, bool], P], longest: int
 ) -> Iterator[tuple[bytes, P]]:
     """Each run of whole records, and bytes that start with it. `parse` is told when the input ends."""
-    data, last, wanted = b"", False, 1
-    while data or not last:
+    data, ahead, wanted = b"", next(chunks, b""), 1
+    while data or ahead:
         pieces, size = [data], len(data)
-        while size < wanted and not last:
-            pieces.append(next(chunks, b""))
-            size, last = size + len(pieces[-1]), not pieces[-1]
+        while size < wanted and ahead:
+            pieces.append(ahead)
+            size, ahead = size + len(ahead), next(chunks, b"")
         data = b"".join(pieces)
-        parsed = parse(data, last)
+        parsed = parse(data, not ahead)
         if parsed.consumed:
             yield data, parsed
             data = data[parsed.consumed :]

@@ -42,7 +42,9 @@ def split_codec(name: str) -> tuple[str, str | None]:
 def require_text(url: str) -> None:
     _, dot, suffix = split_codec(url)[0].rpartition(".")
     if dot and suffix.lower() in _UNREADABLE:
-        raise InputError(f"{url}: a .{suffix} file cannot be read; give text, plain or as .{', .'.join(_CODECS)}")
+        raise InputError(
+            f"{url}: a .{suffix} file cannot be read; give text, plain or as .{', .'.join(_CODECS)}"
+        )
 
 
 def is_transcoded(encoding: str) -> bool:

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from raybulk.sources.listing import Partition
 
 MAX_RECORD = 64 << 20
-LINE_FEED = ord("\n")
-BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _FIRST_LOOK = 64 << 10
 
 
@@ -27,6 +25,7 @@ class Delimited:
     """The arguments of the native parser."""
 
     separator: str
+    padded: bool
     newline: int
     style: str
     names: tuple[str, ...]
@@ -43,10 +42,10 @@ class Delimited:
 class JsonLines:
     named: tuple[str, ...]
     others: bool
-    newline = LINE_FEED
+    newline: int
 
     def parser(self) -> _native.JsonLinesParser:
-        return _native.JsonLinesParser(self.named, self.others)
+        return _native.JsonLinesParser(self.named, self.others, self.newline)
 
 
 @dataclass(frozen=True)

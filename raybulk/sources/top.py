@@ -1,10 +1,11 @@
 """The first lines of a text file."""
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 
 from raybulk.errors import InputError
 from raybulk.sources.streams import read_chunks, require_text
-from raybulk.sources.text import BYTE_ORDER_MARK, LINE_FEED, MAX_RECORD
+from raybulk.sources.text import MAX_RECORD
 
 _ENOUGH = 32 << 10
 
@@ -32,8 +33,8 @@ def read_top(url: str, encoding: str, skip_lines: int) -> Top:
     else:
         whole_file = True
     # Old Macintosh files, which Excel still offers, end their lines with a carriage return alone.
-    newline = ord("\r") if returns and not feeds else LINE_FEED
-    first = start = len(BYTE_ORDER_MARK) if text.startswith(BYTE_ORDER_MARK) else 0
+    newline = ord("\r" if returns and not feeds else "\n")
+    first = start = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
     end = len(text) if whole_file else text.rfind(newline) + 1
     for _ in range(min(skip_lines, (feeds or returns) + 1)):
         start = text.find(newline, start) + 1 or end

@@ -30,6 +30,8 @@ CLEAN = [{"id": "00501", "name": "Zoë"}, {"id": "2", "name": ""}]
         "id\x01name\n00501\x01Zoë\n2\x01\n",
         " ID , Name \n00501,Zoë\n2,\n",
         "id, name\n00501, Zoë\n2, \n",
+        'id, name\n00501,"Zoë"\n2,\n',
+        '"id", "name"\n"00501", "Zoë"\n"2", ""\n',
         "Towns\nas of today,\n,\nid,name\n00501,Zoë\n2,\n",
         "sep=;\nid;name\n00501;Zoë\n2;\n",
         '"id","name"\r\n"00501","Zoë"\r\n"2",""',
@@ -61,6 +63,13 @@ def test_any_separator(tmp_path, given_as, separator, quoting):
     quote = '"' * quoting
     path = write(tmp_path / "a.txt", f"id{separator}v\n{quote}a©{quote}{separator}|x¢\n")
     assert rows(path, separator=given_as, quoting=quoting) == [{"id": "a©", "v": "|x¢"}]
+
+
+def test_only_a_padded_file_loses_the_space_after_a_separator(tmp_path):
+    padded = write(tmp_path / "a.csv", 'id, a, b\n1, x,"y, z"\n2,  x, "y"\n')
+    assert [tuple(row.values()) for row in rows(padded, split=9)] == [("1", "x", "y, z"), ("2", " x", "y")]
+    for text in ("id,a\n1, x\n", "id, a\n0,w\n1, x\n"):
+        assert rows(write(tmp_path / "b.csv", text))[-1] == {"id": "1", "a": " x"}
 
 
 def test_names_stand_for_a_header(tmp_path):

@@ -27,6 +27,7 @@ def test_values_are_kept_as_typed(tmp_path):
     [
         '{"id": 1, "v": "é"}\n{"id": 2}\n',
         '\ufeff{"id": 1, "v": "é"}\r\n\r\n  {"id": 2}',
+        '{"id": 1, "v": "é"}\r{"id": 2}\r',
         '{"v": "\\u00e9", "id": "1"}\n{"id": 2, "v": null}\n',
         '{"id": 1, "v": "é"}\n\ufeff{"id": 2}\n',
     ],
@@ -53,6 +54,8 @@ def test_dotted_paths(tmp_path):
     [
         (b'{"id": 2', "line 2: is not valid JSON"),
         (b'{"id": 2} {"id": 3}', "line 2: is not valid JSON: trailing characters"),
+        (b'{"id": -Infinity}', "JSON has no NaN or Infinity"),
+        (b'{"id": NaN}', "JSON has no NaN or Infinity"),
         (b"7", "line 2: is not a JSON object"),
         (b'{"id": 2, "id": 3}', "line 2, field 'id': appears twice"),
         (b'{"id": "\xe9"}', "line 2: is not UTF-8"),

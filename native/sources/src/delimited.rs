@@ -23,6 +23,8 @@ pub enum Style {
 pub struct Dialect {
     /// Empty for plain lines.
     pub separator: String,
+    /// Whether a space after a separator belongs to it.
+    pub padded: bool,
     pub newline: u8,
     pub style: Style,
     /// A name for each field. An empty name stands for a field that must be empty.
@@ -43,6 +45,7 @@ impl Dialect {
             data,
             last,
             separator: self.separator.as_bytes(),
+            padded: self.padded,
             newline: self.newline,
             width: self.names.len(),
         }
@@ -83,7 +86,7 @@ impl Dialect {
                             fields.push(Span { start, end: at, quoted: false });
                         }
                         count += 1;
-                        start = at + separator.len();
+                        start = reader.after_separator(at);
                     }
                 } else if self.style == Style::ImportTsv {
                     if data.get(at + 1) != Some(&b'\n') {
@@ -112,14 +115,14 @@ impl Dialect {
     }
 }
 
-/// The fields of the record at the start of `data`, and its length. None if it is malformed or too wide.
+/// The fields of the header at the start of `data`, and its length. None if it is malformed or too wide.
 pub fn first_record(
     data: &[u8],
     separator: &str,
     newline: u8,
     width: usize,
 ) -> Option<(Vec<Vec<u8>>, usize)> {
-    let reader = Reader { data, last: true, separator: separator.as_bytes(), newline, width };
+    let reader = Reader { data, last: true, separator: separator.as_bytes(), padded: true, newline, width };
     let (mut fields, mut scratch) = (Vec::new(), Vec::new());
     let Record::Whole(length) = reader.record(0, &mut fields) else { return None };
     let text = |field: &Span| {

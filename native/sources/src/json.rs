@@ -23,19 +23,20 @@ pub struct JsonLines {
     /// The objects that dotted names lead through.
     parents: HashSet<String>,
     others: bool,
+    pub newline: u8,
 }
 
 type Field<'a> = (Cow<'a, str>, Option<Cow<'a, str>>);
 
 impl JsonLines {
-    pub fn new(named: Vec<String>, others: bool) -> Self {
+    pub fn new(named: Vec<String>, others: bool, newline: u8) -> Self {
         let parents = named.iter().flat_map(|name| name.match_indices('.').map(|(at, _)| name[..at].into()));
-        Self { parents: parents.collect(), named, others }
+        Self { parents: parents.collect(), named, others, newline }
     }
 
     /// Parses whole lines from the start of `data`. `last` says that the file ends with it.
     pub fn parse(&self, data: &[u8], last: bool) -> Chunk {
-        let data = whole_lines(data, b'\n', last);
+        let data = whole_lines(data, self.newline, last);
         let mut table = Table::default();
         for name in &self.named {
             table.position(name, 0);
@@ -43,7 +44,7 @@ impl JsonLines {
         let (mut rows, mut unparsed, mut fields) = (Vec::new(), Vec::new(), Vec::new());
         let mut start = 0;
         while start < data.len() && rows.len() * table.columns.len() < MAX_SLOTS {
-            let end = memchr(b'\n', &data[start..]).map_or(data.len(), |at| start + at + 1);
+            let end = memchr(self.newline, &data[start..]).map_or(data.len(), |at| start + at + 1);
             let (line, span) = (without_mark(&data[start..end]).trim_ascii(), start as u32..end as u32);
             start = end;
             if line.is_empty() {
@@ -84,7 +85,8 @@ impl JsonLines {
         path: Option<&str>,
         fields: &mut Vec<Field<'a>>,
     ) -> Result<(), Cause> {
-        let Members(members) = serde_json::from_str(object).map_err(|error| (None, invalid(&error)))?;
+        let Members(members) =
+            serde_json::from_str(object).map_err(|error| (None, invalid(&error, object)))?;
         for (Text(key), value) in members {
             let name = path.map_or(key.clone(), |path| format!("{path}.{key}").into());
             let value = value.get();
@@ -104,9 +106,16 @@ impl JsonLines {
     }
 }
 
-fn invalid(error: &serde_json::Error) -> String {
+fn invalid(error: &serde_json::Error, text: &str) -> String {
     let message = error.to_string().replace(" at line 1 column ", " at column ");
-    let hint = if error.is_eof() { "; JSON Lines has a whole object on each line" } else { "" };
+    let rest = text.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    let hint = if error.is_eof() {
+        "; JSON Lines has a whole object on each line"
+    } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        "; JSON has no NaN or Infinity, so write null or put it in quotes"
+    } else {
+        ""
+    };
     format!("is not valid JSON: {message}{hint}")
 }
 
@@ -115,7 +124,7 @@ fn as_typed(value: &str) -> Result<Option<Cow<'_, str>>, String> {
         b"null" => Ok(None),
         [b'"', inner @ .., _] if !inner.contains(&b'\\') => Ok(Some(value[1..value.len() - 1].into())),
         [b'"', ..] => {
-            serde_json::from_str(value).map(|Text(text)| Some(text)).map_err(|error| invalid(&error))
+            serde_json::from_str(value).map(|Text(text)| Some(text)).map_err(|error| invalid(&error, value))
         }
         nested @ [b'{' | b'[', ..] if is_too_deep(nested) => {
             Err(format!("is nested deeper than the limit of {MAX_DEPTH} levels"))

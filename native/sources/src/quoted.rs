@@ -33,6 +33,7 @@ pub struct Reader<'a> {
     /// Whether the file ends where `data` does.
     pub last: bool,
     pub separator: &'a [u8],
+    pub padded: bool,
     pub newline: u8,
     /// A record with more fields stops being read.
     pub width: usize,
@@ -45,6 +46,12 @@ impl Reader<'_> {
 
     pub fn line_end(&self, start: usize) -> usize {
         memchr(self.newline, &self.data[start..]).map_or(self.data.len(), |at| start + at + 1)
+    }
+
+    #[inline(always)]
+    pub fn after_separator(&self, at: usize) -> usize {
+        let end = at + self.separator.len();
+        end + usize::from(self.padded && self.data.get(end) == Some(&b' '))
     }
 
     fn read(&self, mut at: usize, mut inside: bool, fields: &mut Vec<Span>) -> Record {
@@ -74,7 +81,7 @@ impl Reader<'_> {
                 [] | [b'\r'] => return Record::Whole(data.len()),
                 [byte, ..] if *byte == self.newline => return Record::Whole(at + 1),
                 [b'\r', b'\n', ..] => return Record::Whole(at + 2),
-                _ if self.separator_at(at) => at += self.separator.len(),
+                _ if self.separator_at(at) => at = self.after_separator(at),
                 _ => return Record::Malformed(STRAY),
             }
         }
