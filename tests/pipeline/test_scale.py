@@ -4,32 +4,39 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.pipeline.files import as_table, built, numbered_rows, write_tsv
 
 # In a process of its own, so that its peak memory is this load's.
 BUILD = """
-import json, resource, sys, threading, time
-import ray, raybulk
+import json, resource, sys, threading
+import ray, raybulk.shuffle.sorting
 
 def peak():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 def count_objects():
-    while True:
+    while not done.wait(0.05):
         objects.append(len(ray._private.worker.global_worker.core_worker.get_all_reference_counts()))
-        time.sleep(0.05)
 
 ray.init(sys.argv[1], logging_level="ERROR")
-job = {"key": "id", "family": "f", "memory": "64KiB"}
+raybulk.shuffle.sorting._SPLITS_PER_BLOCK = 1  # or tiny files would share a block
+job = {"key": "id", "family": "f", "memory": sys.argv[2]}
 raybulk.build("in/0000.tsv", "first", regions=1, **job)
-before, objects = peak(), []
-threading.Thread(target=count_objects, daemon=True).start()
-report = raybulk.build("in", "out", splits=[f"{number * 400:08d}" for number in range(1, 500)], **job)
+before, objects, done = peak(), [], threading.Event()
+threading.Thread(target=count_objects).start()
+try:
+    report = raybulk.build("in", "out", splits=[f"{n * 400:08d}" for n in range(1, 500)], **job)
+finally:
+    done.set()
 print(json.dumps({"grown": peak() - before, "objects": max(objects), **report.to_dict()}))
 """
 
 
-def test_2000_blocks_into_500_ranges_keep_objects_and_memory_bounded(ray_session, tmp_path):
+# With 64 KiB the input is 150 times the memory, so every block is cut into as many pieces as it ever is.
+@pytest.mark.parametrize("memory", ["1GiB", pytest.param("64KiB", marks=pytest.mark.slow)])
+def test_2000_blocks_into_500_ranges_keep_objects_and_memory_bounded(ray_session, tmp_path, memory):
     import ray
 
     rows = numbered_rows(200_000)
@@ -38,7 +45,7 @@ def test_2000_blocks_into_500_ranges_keep_objects_and_memory_bounded(ray_session
         rows[block * 100 : block * 100 + 100] = padded
         write_tsv(tmp_path / f"in/{block:04}.tsv", padded)
 
-    command = [sys.executable, "-c", BUILD, ray.get_runtime_context().gcs_address]
+    command = [sys.executable, "-c", BUILD, ray.get_runtime_context().gcs_address, memory]
     report = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout)
 
     print({name: report[name] for name in ("grown", "objects", "shuffle", "seconds")})
