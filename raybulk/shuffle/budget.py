@@ -50,9 +50,6 @@ class Budget:
         """Record bytes that a writer merges at once."""
         return self.memory // 32
 
-    @property
-    def samples(self) -> int:
-        """Keys sampled from each block."""
-        if self.total is None:
-            return 128
-        return max(32, min(2048, 65_536 * self.block // max(1, self.total)))
+    def samples(self, size: int) -> int:
+        """How many keys to sample from this many bytes of records."""
+        return 256 if self.total is None else max(32, min(2048, 32_768 * size // max(1, self.total)))

@@ -1,11 +1,33 @@
 """A sample of sort keys that tells how the records' bytes are spread."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import itemgetter
 
 from raybulk.target import KeySample
+
+_MOST_BYTES = 2**24
+_BYTES_PER_KEY = 120  # what Python spends beside the key itself
+
+
+class Sample:
+    """Thins itself as it grows, so that its size does not depend on the input's."""
+
+    def __init__(self) -> None:
+        self._weighted: list[tuple[bytes, int]] = []
+        self._bytes = 0
+
+    def add(self, keys: Sequence[bytes], weight: int) -> None:
+        self._weighted += ((key, weight) for key in keys)
+        self._bytes += sum(map(len, keys)) + _BYTES_PER_KEY * len(keys)
+        if self._bytes > _MOST_BYTES:
+            spread, count = self.spread(), len(self._weighted) // 3
+            self._weighted, self._bytes = [], 0
+            self.add(spread.quantiles(2 * count)[::2], max(1, spread.size() // count))
+
+    def spread(self) -> "Spread":
+        return Spread(self._weighted)
 
 
 class Spread:

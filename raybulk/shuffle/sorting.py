@@ -13,7 +13,7 @@ from raybulk.shuffle.budget import Budget
 from raybulk.shuffle.lanes import Lanes
 from raybulk.shuffle.nodes import Node
 from raybulk.shuffle.pieces import Piece, RecomputedError
-from raybulk.shuffle.sample import Spread
+from raybulk.shuffle.sample import Sample, Spread
 from raybulk.shuffle.tasks import Flush, Stage, sort_block
 from raybulk.sources.base import Split
 from raybulk.target import Facts
@@ -68,11 +68,11 @@ class Sort:
         self.facts: Facts = None
         self.records = self.digest = 0
         self.shape = Shape()
-        self._sample: list[tuple[bytes, int]] = []
+        self._sample = Sample()
         self._flushes, self._next_fit = 0, budget.cores
 
     def spread(self) -> Spread:
-        return Spread(self._sample)
+        return self._sample.spread()
 
     def run(
         self, splits: Iterable[Split], on_flush: Callable[[Flush], None], advance: Callable[[int], None]
@@ -131,7 +131,7 @@ class Sort:
             self.facts = (
                 flush.facts if self.facts is None else self.stage.format.merge_facts(self.facts, flush.facts)
             )
-        self._sample += ((key, flush.sample_weight) for key in flush.sample)
+        self._sample.add(flush.sample, flush.sample_weight)
         self._flushes += 1
         if self._flushes == self._next_fit:
             self._next_fit *= 2

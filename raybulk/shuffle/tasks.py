@@ -76,7 +76,7 @@ def sort_block(
     def send() -> Iterator[Any]:
         if len(records):
             flush.facts = mapper.facts()
-            flush.sample_weight = max(1, records.size // budget.samples)
+            flush.sample_weight = max(1, records.size // min(len(records), budget.samples(records.size)))
             phase = random.Random(block).randrange(flush.sample_weight)
             flush.sample = records.sample(flush.sample_weight, phase)
         flush.counts.update({**read, **mapper.counts()})

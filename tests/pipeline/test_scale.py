@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from raybulk.shuffle.sample import Sample
 from tests.pipeline.files import as_table, built, numbered_rows, write_tsv
 
 # In a process of its own, so that its peak memory is this load's.
@@ -48,9 +49,21 @@ def test_2000_blocks_into_500_ranges_keep_objects_and_memory_bounded(ray_session
     command = [sys.executable, "-c", BUILD, ray.get_runtime_context().gcs_address, memory]
     report = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout)
 
-    print({name: report[name] for name in ("grown", "objects", "shuffle", "seconds")})
+    print({name: report[name] for name in ("grown", "objects", "shuffle", "seconds")})  # for `pytest -s`
     assert report["shuffle"]["blocks"] >= 2000
     assert report["files"] >= 500
     assert report["objects"] < 10_000, "blocks x ranges would be a million"
-    assert report["grown"] < 200 * 2**20
+    assert report["grown"] < 100 * 2**20
     assert built(tmp_path / "out") == as_table(rows)
+
+
+def test_a_thinned_sample_still_gives_even_ranges():
+    sample = Sample()
+    for block in range(300):
+        sample.add([b"%08d" % (number * 300 + block) for number in range(1000)], 10)
+
+    spread = sample.spread()
+
+    assert len(spread.for_target().keys) < 150_000
+    assert spread.size() == pytest.approx(3_000_000, 0.05)
+    assert list(map(int, spread.quantiles(4))) == pytest.approx([75_000, 150_000, 225_000], 0.01)
