@@ -13,6 +13,7 @@ import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.KeyValueUtil;
 import org.apache.hadoop.hbase.PrivateCellUtil;
+import org.apache.hadoop.hbase.fs.HFileSystem;
 import org.apache.hadoop.hbase.io.hfile.CacheConfig;
 import org.apache.hadoop.hbase.io.hfile.HFile;
 import org.apache.hadoop.hbase.io.hfile.HFileContextBuilder;
@@ -26,9 +27,12 @@ public class JudgeHFiles {
   public static void main(String[] paths) throws Exception {
     Configuration conf = HBaseConfiguration.create();
     conf.setInt("RowPrefixBloomFilter.prefix_length", 3);
+    conf.set("fs.defaultFS", "file:///");
     FileSystem files = FileSystem.getLocal(conf).getRawFileSystem();
+    // On any other kind of file system, the reader leaves a block's checksums unchecked.
+    FileSystem checked = new HFileSystem(conf, true);
     for (String path : paths) {
-      try (HFile.Reader reader = HFile.createReader(files, new Path(path), CacheConfig.DISABLED, true, conf)) {
+      try (HFile.Reader reader = HFile.createReader(checked, new Path(path), CacheConfig.DISABLED, true, conf)) {
         List<Cell> cells = new ArrayList<>();
         HFileScanner scanner = reader.getScanner(conf, false, true);
         for (boolean more = scanner.seekTo(); more; more = scanner.next()) {

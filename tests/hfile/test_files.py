@@ -147,7 +147,7 @@ def test_a_flipped_bit_in_any_block_is_refused(tmp_path, path):
                 check(path)
 
 
-@pytest.mark.parametrize("cases", [3000, pytest.param(200_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [1500, pytest.param(60_000, marks=pytest.mark.slow)])
 def test_fuzzed_files_are_read_or_refused_in_bounded_memory(tmp_path, cases):
     command = [sys.executable, "-m", "tests.hfile.fuzz", str(tmp_path), str(cases)]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -35,9 +35,21 @@ def read_hbase(
     mapping = {name: value for name, value in settings.items() if name in Cells.model_fields}
     if mapping or config is not None:
         scanning = scanning.model_copy(update={"read_as": make_job(config and Path(config), **mapping)})
+    if not isinstance(source, str | os.PathLike):
+        source = _address_of(source)
     splits = plan_table(os.fspath(source), scanning, is_copy=False, split_bytes=task_bytes)
 
     from raybulk.sources.datasource import dataset_of
 
     splits = with_all_fields(splits)
     return dataset_of(splits, splits[0].schema())
+
+
+def _address_of(table: Any) -> str:
+    import happybase
+
+    from raybulk.hbase.thrift import url_of
+
+    if not isinstance(table, happybase.Table):
+        raise UsageError(f"read_hbase takes a URL, a path or a happybase Table, not a {type(table).__name__}")
+    return url_of(table)

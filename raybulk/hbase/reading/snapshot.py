@@ -55,11 +55,14 @@ class Snapshot:
         try:
             self._manifest = SnapshotManifest.FromString(stored)
             self.table: Table = convert.to_table(self._manifest.schema)
-        except DecodeError:
+            counts = [(f.versions, f.min_versions, f.ttl_seconds or 0) for f in self.families]
+        except (DecodeError, ValueError):
             raise self._damaged("it cannot be parsed") from None
         names = (self.table.name.namespace, self.table.name.qualifier, *self.table.families)
         if not all(isinstance(name, str) and _FOLDER_NAME.fullmatch(name) for name in names):
             raise self._damaged("it has no valid table")
+        if not all(0 <= count < 2**31 for of_family in counts for count in of_family):
+            raise self._damaged("a family's versions or TTL are out of range")
 
     @classmethod
     def of_cluster(cls, url: TableUrl, name: str) -> Snapshot:

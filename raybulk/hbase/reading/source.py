@@ -108,6 +108,10 @@ def _open(source: str) -> Source:
 
     if is_table_url(source):
         url = TableUrl.parse(source)
+        if url.thrift:
+            from raybulk.hbase.reading.gateway import GatewayTable
+
+            return GatewayTable(url)
         return LiveTable(url) if url.snapshot is None else Snapshot.of_cluster(url, url.snapshot)
     for mark in _SNAPSHOT_MARKS:
         root, found, name = storage.absolute(source).rpartition(mark)

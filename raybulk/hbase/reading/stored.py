@@ -104,7 +104,7 @@ def make_query(source: str, families: Iterable[Family], scan: Scan) -> str:
         rules[name] = {
             "versions": selection.versions if scan.raw else min(selection.versions, family.versions),
             "min_versions": family.min_versions,
-            "oldest": -(2**63) if family.ttl_seconds is None else now - 1000 * family.ttl_seconds,
+            "oldest": -(2**63) if family.ttl_seconds is None or scan.raw else now - 1000 * family.ttl_seconds,
             "keeps_deleted": (family.setting("KEEP_DELETED_CELLS") or "false").lower() != "false",
             "qualifiers": [list(qualifier) for qualifier in selection.columns.get(name.encode(), ())],
         }
@@ -128,7 +128,7 @@ def cut_into_parts(rows: Rows, files: Sequence[StoreFile], query: str, part_byte
     count = max(1, round(total / part_bytes))
     before = list(accumulate((size for _, size in marks), initial=0))
     edges = (bisect_left(before, total * part // count) for part in range(1, count))
-    pieces = rows.cut(marks[edge][0] for edge in edges if edge < len(marks))
+    pieces = rows.cut(marks[edge][0] for edge in edges if edge < len(marks) and marks[edge][0] > marks[0][0])
     return [
         Part(piece, total // len(pieces), StoredReader([file for file in files if piece & file.rows], query))
         for piece in pieces
