@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import json
 import os
 import secrets
 import shlex
@@ -47,14 +48,24 @@ class RayCluster:
         (self._session / "token").write_text(self._token)
         # Unless its home has this file, the head asks cloud metadata services about the machine.
         (self._session / "ray_bootstrap_config.yaml").write_text("{}")
-        options = ["--head", "--disable-usage-stats", "--no-monitor", f"--port={self._port}"]
-        options += [f"--dashboard-host={LOOPBACK}", f"--dashboard-port={self._jobs_port}"]
-        options += [f"--ray-client-server-port={free_port()}"]
-        self.processes.start(self._node(cores, options, [sys.executable]))
+        parameters = self._parameters(cores) | {
+            "port": self._port,
+            "dashboard_host": LOOPBACK,
+            "dashboard_port": self._jobs_port,
+            "ray_client_server_port": free_port(),
+        }
+        argv = [sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block", "--no-monitor"]
+        argv += [f"--{name.replace('_', '-')}={value}" for name, value in parameters.items()]
+        self.processes.start(self._node(parameters["node_name"], argv))
 
     def add_workers(self, cores: Sequence[int], python: Sequence[str] = (sys.executable,)) -> None:
         """`python` is the command that runs their Python."""
-        self.processes.start(*(self._node(count, [f"--address={self.address}"], python) for count in cores))
+        script = [*python, "-P", str(Path(__file__).with_name("ray_worker.py"))]
+        nodes = [self._parameters(count) | {"gcs_address": self.address} for count in cores]
+        for node in nodes:  # started together, they would pick the same names
+            for name in ("raylet_socket_name", "plasma_store_socket_name"):
+                node[name] = str(self._session / f"{node['node_name']}-{name}")
+        self.processes.start(*(self._node(each["node_name"], [*script, json.dumps(each)]) for each in nodes))
 
     def run_job(
         self,
@@ -102,20 +113,26 @@ class RayCluster:
         token = {"RAY_AUTH_TOKEN": "", "RAY_AUTH_TOKEN_PATH": str(self._session / "token")}
         return {**LOOPBACK_ENVIRONMENT, "RAY_AUTH_MODE": "token", **token}
 
-    def _node(self, cores: int, options: Sequence[str], python: Sequence[str]) -> Server:
+    def _parameters(self, cores: int) -> dict[str, Any]:
         name = f"node-{next(self._numbers)}"
-        scratch, spill = self._folder / "scratch" / name, self._folder / "spill" / name
-        for each in (scratch, spill):
-            each.mkdir(parents=True, exist_ok=True)
-        argv = [*python, "-m", "ray.scripts.scripts", "start", "--block", *options, f"--num-cpus={cores}"]
-        argv += [
-            f"--node-name={name}",
-            f"--node-ip-address={LOOPBACK}",
-            f"--object-spilling-directory={spill}",
-        ]
-        argv += [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0", "--max-worker-port=0"]
-        if self._object_store_bytes:
-            argv.append(f"--object-store-memory={self._object_store_bytes}")
+        return {
+            "node_name": name,
+            "node_ip_address": LOOPBACK,
+            "num_cpus": cores,
+            "node_manager_port": 0,
+            "min_worker_port": 0,
+            "max_worker_port": 0,
+            "dashboard_agent_listen_port": free_port(),
+            "object_spilling_directory": self._own_folder("spill", name),
+            **({"object_store_memory": self._object_store_bytes} if self._object_store_bytes else {}),
+        }
+
+    def _own_folder(self, purpose: str, node: str) -> str:
+        folder = self._folder / purpose / node
+        folder.mkdir(parents=True, exist_ok=True)
+        return str(folder)
+
+    def _node(self, name: str, argv: Sequence[str]) -> Server:
         env = {
             **self._member_env(),
             "HOME": str(self._session),
@@ -123,7 +140,7 @@ class RayCluster:
             "PYTHONUNBUFFERED": "1",
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
             "RAY_TMPDIR": str(self._session),
-            "RAYBULK_SCRATCH": str(scratch),
+            "RAYBULK_SCRATCH": self._own_folder("scratch", name),
         }
         return Server(name, argv, ready="Ray runtime started", env=env)
 
