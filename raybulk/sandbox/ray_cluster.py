@@ -62,7 +62,8 @@ class RayCluster:
         """`python` is the command that runs their Python."""
         script = [*python, "-P", str(Path(__file__).with_name("ray_worker.py"))]
         nodes = [self._parameters(count) | {"gcs_address": self.address} for count in cores]
-        for node in nodes:  # started together, they would pick the same names
+        for node in nodes:  # by default, nodes on one machine would share these
+            node["runtime_env_dir_name"] = f"runtime_resources_{node['node_name']}"
             for name in ("raylet_socket_name", "plasma_store_socket_name"):
                 node[name] = str(self._session / f"{node['node_name']}-{name}")
         self.processes.start(*(self._node(each["node_name"], [*script, json.dumps(each)]) for each in nodes))
