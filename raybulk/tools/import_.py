@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from raybulk.errors import UsageError
+from raybulk.hbase.client import Cluster
 from raybulk.tools.arguments import Arguments
 from raybulk.tools.tool import Outcome, Settings, Work, load_or_build, write_settings
 
+_DURABILITY = "import.wal.durability"
 _RENAMES = "HBASE_IMPORTER_RENAME_CFS"
 
 
@@ -15,17 +17,30 @@ def translate(arguments: Arguments, settings: Settings) -> Work:
         arguments.refuse(key, "raybulk runs no Java; filter the cells in Python, with --map module:function")
     if arguments.text("hbase.import.version") == "0.94":
         arguments.refuse("hbase.import.version", "only HBase's own Import reads exports from before protobuf")
-    arguments.ignore("import.bulk.hasLargeResult", "import.wal.durability")
+    arguments.ignore("import.bulk.hasLargeResult")
+    output = arguments.text("import.bulk.output")
+    durability = arguments.choice(_DURABILITY, "use_default", "skip_wal", "async_wal", "sync_wal", "fsync_wal")
+    if output or settings.get("mode") == "files":
+        arguments.ignore(_DURABILITY)
+        durability = None
     translated = {
         "cell_records": True,
         "rename_families": _renames(filter(None, (arguments.text(_RENAMES) or "").split(","))),
+        "durability": durability and durability.removeprefix("use_"),
         "duplicates": "last",
         **write_settings(arguments),
         **settings,
     }
-    output = arguments.text("import.bulk.output")
-    places = arguments.path(source), arguments.table(table), output and arguments.path(output)
-    return lambda: Outcome(load_or_build(*places, translated))
+    url, source, output = arguments.table(table), arguments.path(source), output and arguments.path(output)
+
+    def load() -> Outcome:
+        report = load_or_build(source, url, output, translated)
+        if durability == "skip_wal":  # until a flush, the cells are only in the servers' memory
+            with Cluster(url) as cluster:
+                cluster.admin.flush(url.table)
+        return Outcome(report)
+
+    return load
 
 
 def _renames(pairs: Iterable[str]) -> dict[str, str]:

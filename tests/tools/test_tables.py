@@ -1,7 +1,9 @@
 """export, import, copytable and rowcounter, against HBase's own with the same arguments."""
 
+import pyarrow as pa
 import pytest
 
+import raybulk
 from raybulk.errors import StorageError
 from raybulk.hbase.model import TableName
 from raybulk.sources.listing import list_files
@@ -62,12 +64,27 @@ def test_hbase_imports_our_export(theirs, ours, tables, filled, hdfs_folder, opt
     assert theirs.cells(copy) == theirs.cells(filled)
 
 
+@pytest.mark.parametrize("options", [[], pytest.param(compressed("BLOCK", "Default"), marks=slow)])
+def test_hbase_splits_a_large_export_with_a_wide_row_and_ttls(theirs, ours, tables, tmp_path, options):
+    source, copy = tables.new(2, splits=[])
+    columns = [f"q{n}" for n in range(10)]
+    records = [{"id": f"r{n}", **dict.fromkeys(columns, "x" * (1 << 20 if n == 5 else 50))} for n in range(900)]
+    raybulk.load(pa.Table.from_pylist(records), source, key="id", family="a", ttl="9d")
+    report = ours("export", *options, source, f"file://{tmp_path}/out").report
+    split = f"-Dmapreduce.input.fileinputformat.split.maxsize={report.bytes_written // 4}"
+    assert theirs("import", split, copy, f"file://{tmp_path}/out")["Map input records"] == 901
+    assert report.rows_written == 900
+    cells = theirs.cells(copy)
+    assert cells == theirs.cells(source) and all(tags for *_, tags in cells)
+
+
 def test_we_import_hbases_export(theirs, ours, tables, filled, hdfs_folder):
     expected, direct, by_files = tables.new(3, families="ac")
     source, rename = f"{hdfs_folder}/export", "-DHBASE_IMPORTER_RENAME_CFS=b:c"
     theirs("export", RAW, "-Dhbase.export.scanner.batch=2", filled, source, "100")
     theirs("import", rename, expected, source)
-    report = ours("import", rename, direct, source).report
+    report = ours("import", rename, "-Dimport.wal.durability=SKIP_WAL", direct, source).report
+    assert all(map(tables.cluster.store_files, tables.cluster.regions(TableName.parse(direct))))
     ours("import", rename, f"-Dimport.bulk.output={hdfs_folder}/files", by_files, source)
     assert theirs.cells(by_files) == []
     theirs("completebulkload", f"{hdfs_folder}/files", by_files)
