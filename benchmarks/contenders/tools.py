@@ -88,7 +88,7 @@ def _add(name: str, java_class: str, title: str, use: Callable[[Trial, Run], Out
 
     @contender(f"tool-{name}", task, _is_plain_tsv)
     def theirs(trial: Trial) -> Output:
-        """HBase 2.6's own tool, with a slot for each core, a 6 GB heap and 1,000 rows or more to a scan's call."""
+        """HBase 2.6's own tool; a slot for each core; 6 GB heap; scanner caching of 1,000 or more."""
 
         def run(properties: Mapping[str, object], *arguments: object) -> None:
             trial.services.stop_ray()
@@ -105,7 +105,7 @@ def _add(name: str, java_class: str, title: str, use: Callable[[Trial, Run], Out
 
     @contender(f"raybulk-tool-{name}", task, _is_plain_tsv)
     def ours(trial: Trial) -> Output:
-        """The whole process of raybulk's tool, with the same arguments, on a Ray cluster that is already up."""
+        """The whole process of raybulk's tool, with the same arguments, on a Ray cluster that is up."""
 
         def run(properties: Mapping[str, object], *arguments: object) -> None:
             options = [f"-D{key}={value}" for key, value in properties.items()]

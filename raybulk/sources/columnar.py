@@ -25,6 +25,11 @@ _BATCH_BYTES = 2 << 20
 _MAX_BATCH_ROWS = 1 << 16
 # A dictionary hides how large values are; none is assumed to be smaller than this.
 _LEAST_VALUE_BYTES = 8
+# Spark writes the latest times with a negative day and negative nanoseconds. Arrow takes both as unsigned,
+# and comes out this many microseconds too high, which wraps to a time before any that INT96 can hold.
+_DAY = 86_400 * 10**6
+_JULIAN_DAY_ZERO = -2_440_588 * _DAY
+_UNSIGNED_EXCESS = (2**32 * _DAY + 2**64 // 1000) % 2**64
 
 
 @contextmanager
@@ -120,18 +125,28 @@ def _parquet(stream: BinaryIO, int96_unit: str) -> pq.ParquetFile:
 def _exact_times(in_micros: pa.RecordBatch, in_nanos: pa.RecordBatch) -> pa.RecordBatch:
     """Hive's and Spark's INT96 times fit no Arrow unit: nanoseconds wrap after 2262, and microseconds drop
     digits. Takes nanoseconds for a column that has such digits."""
+    columns = zip(in_micros.schema.names, in_micros.columns, in_nanos.columns, strict=True)
+    return pa.record_batch([_exact_column(*column) for column in columns], in_micros.schema.names)
+
+
+def _exact_column(name: str, micros: pa.Array, nanos: pa.Array) -> pa.Array:
     import pyarrow.compute as pc
 
-    for position, (micros, nanos) in enumerate(zip(in_micros.columns, in_nanos.columns, strict=True)):
-        if micros.type != nanos.type and pa.types.is_timestamp(micros.type):
-            whole, fine = micros.cast(pa.int64()), nanos.cast(pa.int64())
-            fits = pc.less(pc.abs(whole), 2**63 // 1000)
-            if pc.any(pc.and_(fits, pc.not_equal(pc.multiply(whole, 1000), fine))).as_py():
-                name = in_micros.schema.names[position]
-                if not pc.all(fits).as_py():
-                    raise pa.ArrowInvalid(f"field {name!r} has both nanoseconds and years past 1678 to 2262")
-                in_micros = in_micros.set_column(position, name, nanos)
-    return in_micros
+    if micros.type == nanos.type:
+        return micros
+    if not pa.types.is_timestamp(micros.type):  # the times are nested in it
+        try:
+            return micros if micros.cast(nanos.type) == nanos else nanos
+        except pa.ArrowInvalid:  # a year that nanoseconds cannot hold
+            return micros
+    whole, fine = micros.cast(pa.int64()), nanos.cast(pa.int64())
+    whole = pc.if_else(pc.less(whole, _JULIAN_DAY_ZERO), pc.subtract(whole, _UNSIGNED_EXCESS), whole)
+    fits = pc.less(pc.abs(whole), 2**63 // 1000)
+    if not pc.any(pc.and_(fits, pc.not_equal(pc.multiply(whole, 1000), fine))).as_py():
+        return whole.cast(micros.type)
+    if not pc.all(fits).as_py():
+        raise pa.ArrowInvalid(f"field {name!r} has both nanoseconds and years past 1678 to 2262")
+    return nanos
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,7 @@ class _Prober:
         raise self._no_header([line for lines in above for line in lines])
 
     def is_padded(self, header: _Line) -> bool:
-        """Whether a space comes before each bare field that follows a separator, in the header and first row."""
+        """Whether the header and the first row have a space between each separator and a bare field."""
         if " " in header.separator or self._reading.names:
             return False
 

@@ -141,7 +141,7 @@ class Arguments:
         return absolute(path)
 
     def unused(self) -> list[str]:
-        """The tuning options. Any other that the tool did not take might change the result, and is refused."""
+        """The tuning options. Any other that is left might change the result, and is refused."""
         left = [key for key in self._given if key not in self._known]
         for key in left:
             if not is_tuning(key):

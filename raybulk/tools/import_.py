@@ -19,7 +19,9 @@ def translate(arguments: Arguments, settings: Settings) -> Work:
         arguments.refuse("hbase.import.version", "only HBase's own Import reads exports from before protobuf")
     arguments.ignore("import.bulk.hasLargeResult")
     output = arguments.text("import.bulk.output")
-    durability = arguments.choice(_DURABILITY, "use_default", "skip_wal", "async_wal", "sync_wal", "fsync_wal")
+    durability = arguments.choice(
+        _DURABILITY, "use_default", "skip_wal", "async_wal", "sync_wal", "fsync_wal"
+    )
     if output or settings.get("mode") == "files":
         arguments.ignore(_DURABILITY)
         durability = None

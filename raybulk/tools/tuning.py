@@ -13,6 +13,7 @@ _TUNING = (
     "hbase.client.operation.timeout",
     "hbase.client.pause",
     "hbase.client.retries.",
+    "hbase.client.rpc.codec",  # tags are always carried
     "hbase.client.scanner.",
     "hbase.client.write.buffer",
     "hbase.fs.tmp.dir",

@@ -57,6 +57,8 @@ def test_one_orc_file_is_split_in_order(tmp_path):
     [
         pa.array([datetime(9999, 12, 31), None], "timestamp[us]"),
         pa.array([1_000_000_001, None], "timestamp[ns]"),
+        pa.array([[1_000_000_001], None], pa.list_(pa.field("element", pa.timestamp("ns")))),
+        pa.array([{"at": datetime(9999, 12, 31)}, None]),
     ],
 )
 def test_int96_times_are_exact(tmp_path, times):
@@ -86,6 +88,11 @@ def test_public_parquet_files(shared_data):
     folder = shared_data / "parquet"
     paths = sorted(folder.glob("*.parquet"))
     assert len(paths) == 14
+    [spark] = batches(paths.pop(paths.index(folder / "int96_from_spark.parquet")), ())
+    assert spark.data["a"].cast("int64").to_pylist() == [
+        *(1704141296123456, 1704070800000000, 253402225200000000, 1735599600000000),
+        *(None, 9089380393200000000),
+    ]
     for path in paths:
         expected = pq.read_table(path, coerce_int96_timestamp_unit="us")
         found = pa.Table.from_batches(batch.data for batch in batches(path, ()))

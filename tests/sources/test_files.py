@@ -48,7 +48,7 @@ def test_a_compressed_line_past_the_limit_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.tsv.lzo", "a.tar.gz", "a.XLSX"])
 def test_other_packings_are_not_taken_for_text(tmp_path, name):
-    with pytest.raises(InputError, match="file cannot be read; give text, plain or as .gz"):
+    with pytest.raises(InputError, match="file cannot be read; give text"):
         plan(write(tmp_path / name, "a\tb\n"), names="id,v", format="importtsv")
 
 

@@ -83,8 +83,8 @@ def test_paths_are_resolved_as_hadoop_does(path, expected):
 
 
 def test_the_cluster_comes_from_properties_and_files(tmp_path):
-    xml = "<configuration><property><name>hbase.zookeeper.quorum</name><value>a,b</value></property></configuration>"
-    (tmp_path / "more.xml").write_text(xml)
+    xml = "<property><name>hbase.zookeeper.quorum</name><value>a,b</value></property>"
+    (tmp_path / "more.xml").write_text(f"<configuration>{xml}</configuration>")
     words = [
         "-Dhbase.zookeeper.property.clientPort=7",
         "-conf",

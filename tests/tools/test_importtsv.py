@@ -81,7 +81,10 @@ def test_special_columns(theirs, ours, tables, tmp_path, hdfs_folder, by_files):
 
     expected, found = tables.new(2)
     assert run(theirs, expected)["Bad Lines"] == run(ours, found).counters["Bad Lines"] == 8
-    assert theirs.cells(found) == theirs.cells(expected)
+    compared = slice(-1 if by_files else None)  # ImportTsv's bulk output loses the TTLs
+    assert [cell[compared] for cell in theirs.cells(found)] == [
+        cell[compared] for cell in theirs.cells(expected)
+    ]
     assert [cell[0] for cell in theirs.cells(found) if cell[-1]] == ["r22"]
 
 

@@ -12,6 +12,7 @@ from tests.sources.reading import rows
 
 slow = pytest.mark.slow
 RAW = "-Dhbase.mapreduce.include.deleted.rows=true"
+WITH_TAGS = "-Dhbase.client.rpc.codec=org.apache.hadoop.hbase.codec.KeyValueCodecWithTags"
 SCAN = "-Dhbase.mapreduce.scan"
 COMPRESS = "-Dmapreduce.output.fileoutputformat.compress"
 
@@ -68,11 +69,13 @@ def test_hbase_imports_our_export(theirs, ours, tables, filled, hdfs_folder, opt
 def test_hbase_splits_a_large_export_with_a_wide_row_and_ttls(theirs, ours, tables, tmp_path, options):
     source, copy = tables.new(2, splits=[])
     columns = [f"q{n}" for n in range(10)]
-    records = [{"id": f"r{n}", **dict.fromkeys(columns, "x" * (1 << 20 if n == 5 else 50))} for n in range(900)]
+    records = [
+        {"id": f"r{n}", **dict.fromkeys(columns, "x" * (1 << 20 if n == 5 else 50))} for n in range(900)
+    ]
     raybulk.load(pa.Table.from_pylist(records), source, key="id", family="a", ttl="9d")
-    report = ours("export", *options, source, f"file://{tmp_path}/out").report
+    report = ours("export", WITH_TAGS, *options, source, f"file://{tmp_path}/out").report
     split = f"-Dmapreduce.input.fileinputformat.split.maxsize={report.bytes_written // 4}"
-    assert theirs("import", split, copy, f"file://{tmp_path}/out")["Map input records"] == 901
+    assert theirs("import", WITH_TAGS, split, copy, f"file://{tmp_path}/out")["Map input records"] == 901
     assert report.rows_written == 900
     cells = theirs.cells(copy)
     assert cells == theirs.cells(source) and all(tags for *_, tags in cells)
@@ -83,13 +86,14 @@ def test_we_import_hbases_export(theirs, ours, tables, filled, hdfs_folder):
     source, rename = f"{hdfs_folder}/export", "-DHBASE_IMPORTER_RENAME_CFS=b:c"
     theirs("export", RAW, "-Dhbase.export.scanner.batch=2", filled, source, "100")
     theirs("import", rename, expected, source)
-    report = ours("import", rename, "-Dimport.wal.durability=SKIP_WAL", direct, source).report
-    assert all(map(tables.cluster.store_files, tables.cluster.regions(TableName.parse(direct))))
+    report = ours("import", rename, direct, source).report
     ours("import", rename, f"-Dimport.bulk.output={hdfs_folder}/files", by_files, source)
     assert theirs.cells(by_files) == []
     theirs("completebulkload", f"{hdfs_folder}/files", by_files)
     assert theirs.cells(direct) == theirs.cells(by_files) == theirs.cells(expected)
     assert report.cells_written == len(theirs.cells(filled))
+    ours("import", rename, "-Dimport.wal.durability=SKIP_WAL", direct, source)
+    assert all(map(tables.cluster.store_files, tables.cluster.regions(TableName.parse(direct))))
 
 
 def test_parquet_goes_out_and_in(theirs, ours, tables, filled, hdfs_folder):
