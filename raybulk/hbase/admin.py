@@ -69,6 +69,11 @@ class Admin:
         self._call_regions(table, "CompactRegion", partial(pb.CompactCall, major=major), pb.Empty)
         _wait(is_done, f"the compaction of {table}")
 
+    def start_compaction(self, region: Region) -> None:
+        """A minor one, which may find nothing to do. Unlike the other methods, this returns at once."""
+        request = pb.CompactCall(region=convert.region_name(region), major=False)
+        self._router.call_region(region, Call(ADMIN, "CompactRegion", request, pb.Empty))
+
     def split(self, table: TableName, row: bytes) -> None:
         """Makes `row` the first of a region. One that came from a split must be compacted first."""
 

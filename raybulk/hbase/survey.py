@@ -107,8 +107,8 @@ def _examine(path: str, entry: Entry, listed: DataFile | None, depth: str) -> tu
     family, found = path.split("/")[-2], hfile.metadata(entry.url)
     if found.cells and found.family != family.encode():
         raise InputError(
-            f"{entry.url} holds cells of the family {hfile.printable(found.family)!r}, but its folder is named "
-            f"{family!r}; renaming a folder does not rename its cells"
+            f"{entry.url} holds cells of the family {hfile.printable(found.family)!r}, but its folder is "
+            f"named {family!r}; renaming a folder does not rename its cells"
         )
     file = DataFile(path, family, found.first_row, found.last_row, 0, found.cells, found.size, 0)
     if depth == "full":

@@ -31,11 +31,11 @@ def before_first_load(monkeypatch):
     def arrange(disturb):
         waiting = [disturb]
 
-        def disturbed(self, *call):
+        def disturbed(self, *call, **options):
             with lock:
                 if waiting:
                     waiting.pop()(*call)
-            return bulk_load(self, *call)
+            return bulk_load(self, *call, **options)
 
         monkeypatch.setattr(Cluster, "bulk_load", disturbed)
 

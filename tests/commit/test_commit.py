@@ -193,3 +193,23 @@ def test_verify_ignores_other_cells_and_names_what_changed(cluster, thrift, comm
     assert verify(run).differences == [
         "rows 000 to 049 of the family a hold 49 cells of the load's time, and the load had 50"
     ]
+
+
+def test_moves_files_that_another_user_owns(cluster, thrift, tmp_path, hdfs_folder):
+    """The server changes a file's mode as the caller, which only the file's owner may."""
+    cells, hdfs = (
+        write_files(f"{hdfs_folder}/files", {"a/x": puts(range(9))}),
+        storage.storage_for(hdfs_folder),
+    )
+    for path in ("", "/files/a", "/files/a/x"):
+        hdfs.chmod(hdfs_folder + path, 0o777)
+    make_table(cluster, ())
+    places = ("--staging", f"{hdfs_folder}/staging", "--run-dir", tmp_path / "run")
+
+    done = run_command(
+        "commit", f"{hdfs_folder}/files", "--to", cluster.url, "--move", *places, HADOOP_USER_NAME="guest"
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert_holds_exactly(cluster, thrift, cells)
+    assert hdfs.list(f"{hdfs_folder}/files/a") == []

@@ -174,8 +174,8 @@ def test_commits_what_importtsv_wrote(cluster, thrift, commit, java, rows, hdfs_
 def test_a_hundred_files_for_one_store_never_fill_it(cluster, thrift, commit, tmp_path, monkeypatch):
     from raybulk.hbase.client import Cluster
 
-    def counting(self, region, *call, bulk_load=Cluster.bulk_load):
-        loaded = bulk_load(self, region, *call)
+    def counting(self, region, *call, bulk_load=Cluster.bulk_load, **options):
+        loaded = bulk_load(self, region, *call, **options)
         counts.append(len(self.store_files(region, "a")))
         return loaded
 

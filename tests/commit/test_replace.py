@@ -6,7 +6,7 @@ import signal
 import pytest
 
 import raybulk
-from raybulk.errors import InputError
+from raybulk.errors import InputError, PartialLoadError
 from tests.commit.tables import as_returned, make_table, moments, puts, returned, run_command, write_files
 
 
@@ -65,7 +65,7 @@ def test_a_table_that_would_shrink_too_far_is_left_alone(cluster, thrift, commit
 def test_killed_at_each_step_of_the_swap(cluster, thrift, commit, old_cells, tmp_path, finish):
     table, cells = cluster.url.table, old_cells
     steps = [step for step in moments(commit(tmp_path / "old", replace=True).run_dir) if "swap" in step]
-    assert len(steps) == 10
+    assert len(steps) == 8
 
     for number, moment in enumerate(steps):
         new = write_files(folder := tmp_path / f"new-{number}", {"a/x": puts(range(number + 1, number + 11))})
@@ -79,3 +79,20 @@ def test_killed_at_each_step_of_the_swap(cluster, thrift, commit, old_cells, tmp
             cells = new
         assert returned(thrift, table) == as_returned(cells), moment
         assert tables(cluster) == [table]
+
+
+@pytest.mark.slow
+def test_a_table_that_someone_makes_during_the_swap_is_not_taken_for_the_new_one(
+    cluster, thrift, old_cells, tmp_path
+):
+    new, run = write_files(tmp_path / "new", {"a/x": puts(range(5, 15))}), tmp_path / "run"
+    arguments = ("commit", tmp_path / "new", "--to", cluster.url, "--replace", "--run-dir", run)
+    run_command(*arguments, die_at="after:000006-swap-dropped")
+    make_table(cluster)
+
+    with pytest.raises(PartialLoadError, match="someone else made"):
+        raybulk.resume(run)
+
+    cluster.admin.delete_table(cluster.url.table)
+    raybulk.resume(run)
+    assert returned(thrift, cluster.url.table) == as_returned(new)

@@ -2,12 +2,14 @@
 
 import itertools
 import threading
+from contextlib import suppress
 
 import psutil
 import pytest
 
 import raybulk
 from raybulk import storage
+from raybulk.errors import ClusterError
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.rpc.retry import pauses
 from raybulk.sandbox import HBase, Hdfs
@@ -41,8 +43,12 @@ def hbase_url(servers):
 
 def move_to_spare(cluster, region):
     spare = max(cluster.servers(), key=lambda server: server.start_code)
-    cluster.admin.move(region, spare)
-    assert any(spare in {now.server for now in cluster.regions(region.table)} for _ in pauses(60))
+    for _ in pauses(60):  # the master passes over a server that has only just started
+        if [now.server for now in cluster.regions(region.table)] == [spare]:
+            return
+        with suppress(ClusterError):
+            cluster.admin.move(region, spare)
+    pytest.fail("the region did not move")
 
 
 def test_split_merged_and_moved_between_build_and_commit(

@@ -19,14 +19,16 @@ def splits_within(file: DataFile, splits: Sequence[bytes]) -> Sequence[bytes]:
     return splits[bisect_right(splits, file.first_key) : bisect_right(splits, file.last_key)]
 
 
-def cut(staged: Staged, splits: Sequence[bytes], folder: str, codec: str | None = None) -> list[DataFile]:
+def cut(
+    staged: Staged, splits: Sequence[bytes], folder: str, block_size: int, codec: str | None
+) -> list[DataFile]:
     """One new file in `folder` for each region that the file has rows in. The file itself stays."""
     file, edges = staged.file, splits_within(staged.file, splits)
     if not edges and not codec:
         return [copy(staged.url, file, folder)]
-    pieces = []
+    pieces, options = [], {"block_size": block_size, **({"compression": codec} if codec else {})}
     for start, stop in zip([b"", *edges], [*edges, b""], strict=True):
-        path, options = _new_path(file), {"compression": codec} if codec else None
+        path = _new_path(file)
         if made := hfile.copy_range(staged.url, storage.join(folder, path), start, stop, options):
             pieces.append(data_file(path, file.family, made))
     cells, digest = sum(piece.cells for piece in pieces), sum(piece.digest for piece in pieces) % 2**64

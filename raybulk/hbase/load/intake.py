@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import stat
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -10,6 +12,7 @@ from raybulk.errors import InputError
 from raybulk.hbase import hfile
 from raybulk.hbase.load.cutting import copy, cut, splits_within
 from raybulk.hbase.load.families import ZSTD_FORMS, Codecs
+from raybulk.hbase.load.layout import Layout
 from raybulk.hbase.load.ledger import Ledger, Samples, Staged
 from raybulk.hbase.load.read_back import READ_BACK_CELLS
 from raybulk.hbase.load.samples import take_samples
@@ -17,7 +20,7 @@ from raybulk.hbase.load.staging import default_staging, make_private_folder, on_
 from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import TableName
 from raybulk.run.documents import storage_errors
-from raybulk.storage import join, storage_for
+from raybulk.storage import Entry, is_local, join, storage_for
 from raybulk.target import DataFile
 
 if TYPE_CHECKING:
@@ -34,11 +37,13 @@ class Intake:
         self, cluster: Cluster, table: TableName, job: Job, journal: Journal, manifest: Manifest
     ) -> None:
         self._cluster, self._job, self._manifest = cluster, job, manifest
-        self._staging = manifest.layout["staging"] or default_staging(cluster)
+        self._layout = Layout.from_json(manifest.layout)
+        self._staging = self._layout.staging or default_staging(cluster)
         self._work_name = f"{manifest.run_id}-{table.namespace}-{table.qualifier}"
         self._total_size = sum(file.size for file in manifest.files)
         self._in_place = on_cluster(cluster, manifest.folder) if manifest.disposable or job.move else None
         self._names = Counter((file.family, file.path.rpartition("/")[2]) for file in manifest.files)
+        self._not_ours: set[Staged] = set()
         self.ledger = Ledger(journal, table, manifest, self._in_place or manifest.folder)
 
     def check(self, just_checked: bool) -> None:
@@ -54,6 +59,8 @@ class Intake:
                 raise InputError(
                     f"{staged.url} has {found.size:,} bytes, not the {staged.file.size:,} it had"
                 )
+            if not self._manifest.disposable and not self._may_hand_over(found):
+                self._not_ours.add(staged)
             is_untouched = found.modified_ns == staged.file.modified_ns
             if depth == "trailer" or (just_checked and is_untouched):
                 return
@@ -75,7 +82,12 @@ class Intake:
             for staged in files
             if splits_within(staged.file, splits) or not self._is_ours(staged) or staged in codecs
         ]
-        self._replace(unfit, lambda staged, folder: cut(staged, splits, folder, codecs.get(staged)))
+
+        def cut_one(staged: Staged, folder: str) -> list[DataFile]:
+            block_size = self._layout.table.families[staged.file.family].block_size
+            return cut(staged, splits, folder, block_size, codecs.get(staged))
+
+        self._replace(unfit, cut_one)
 
     def copy_from(self, urls: Mapping[Staged, str]) -> None:
         """For files that are now at other URLs, and must stay there."""
@@ -107,7 +119,12 @@ class Intake:
         if staged.file.path != staged.origin:
             return True
         is_plain = self._names[staged.file.family, staged.name] == 1 and ":" not in staged.file.path
-        return self._in_place is not None and is_plain
+        return self._in_place is not None and is_plain and staged not in self._not_ours
+
+    def _may_hand_over(self, file: Entry) -> bool:
+        """Acting as us, a server asks for write access to a file and then changes its mode."""
+        us = str(os.getuid()) if is_local(file.url) else self._cluster.user
+        return file.mode is None or (file.owner == us and bool(file.mode & stat.S_IWUSR))
 
     def _codec_changes(self, files: Collection[Staged]) -> dict[Staged, str]:
         """Files from elsewhere may have the form of ZSTD that these servers cannot read."""

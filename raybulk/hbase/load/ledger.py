@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from raybulk.hbase.load.samples import Sample
@@ -66,7 +67,8 @@ class Ledger:
             self.record("loaded", paths=[staged.file.path for staged in files])
 
     def loaded_samples(self) -> list[Sample]:
-        return sorted(sample for staged in self.loaded for sample in self.samples[staged.file.path])
+        samples = (sample for staged in self.loaded for sample in self.samples[staged.file.path])
+        return sorted(samples, key=attrgetter("row"))
 
     def _apply(self, entry: dict[str, Any]) -> None:
         self.steps[entry["step"]] = entry

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,10 +20,11 @@ from raybulk.hbase.load.intake import Intake
 from raybulk.hbase.load.layout import Layout, make_table
 from raybulk.hbase.load.ledger import Staged
 from raybulk.hbase.load.pacing import next_batch, store_limits
+from raybulk.hbase.load.replace import marked
 from raybulk.hbase.load.staging import server_url
 from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import Region, Table, TableName
-from raybulk.hbase.rpc.errors import BusyError, RegionMovedError, TransientError
+from raybulk.hbase.rpc.errors import AccessDeniedError, BusyError, RegionMovedError, TransientError
 from raybulk.hbase.rpc.retry import pauses
 from raybulk.job.cells import duration_millis
 
@@ -75,11 +76,14 @@ class Loader:
     ) -> None:
         self._cluster, self._name, self._job, self._manifest = cluster, table, job, manifest
         self._layout = Layout.from_json(manifest.layout)
+        if self._layout.replaces:
+            self._layout = replace(self._layout, table=marked(self._layout.table, manifest.run_id))
         self._families = {file.family for file in manifest.files}
         self._intake = Intake(cluster, table, job, journal, manifest)
         self.ledger = self._intake.ledger
         self._in_doubt = bool(self.ledger.tokens)
         self._refusals: Counter[Region] = Counter()
+        self._asked_to_compact: set[Region] = set()
         self._calls = self._files_done = 0
 
     def load(self, advance: Callable[[int], None], *, create: bool, just_checked: bool) -> dict[str, Any]:
@@ -165,6 +169,7 @@ class Loader:
             duration_millis(self._job.compaction_wait or 1) / 1000,
         )
         failing_since = started
+        self._asked_to_compact.clear()
         for _ in pauses(float("inf")):
             calls = self._round(limits)
             if len(ledger.loaded) > loaded_before:
@@ -213,7 +218,13 @@ class Loader:
             call.files = next_batch(waiting, held, limits)
             if call.files:
                 files = [(staged.file.family, server_url(staged.url)) for staged in call.files]
-                call.loaded = self._cluster.bulk_load(region, files, self.ledger.tokens[-1])
+                # Peers have no table to match the one that is to replace another.
+                token, replicate = self.ledger.tokens[-1], not self._layout.replaces
+                call.loaded = self._cluster.bulk_load(region, files, token, replicate=replicate)
+            elif region not in self._asked_to_compact:
+                self._asked_to_compact.add(region)
+                with suppress(AccessDeniedError):
+                    self._cluster.admin.start_compaction(region)
         except ClusterError as error:
             call.error = error
         return call

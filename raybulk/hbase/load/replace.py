@@ -12,10 +12,14 @@ from raybulk.hbase import hfile
 from raybulk.hbase.load.ledger import Ledger
 from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import Region, Table, TableName
+from raybulk.hbase.rpc.retry import pauses
 from raybulk.target import Check
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
+
+_MARK = "raybulk.run"
+_CLONE_SECONDS = 600
 
 
 def check_replaceable(cluster: Cluster, table: Table, skipped: tuple[str, ...]) -> Check:
@@ -60,11 +64,17 @@ def side_table(table: TableName, run_id: str) -> TableName:
     return TableName(table.namespace, f"{table.qualifier}-new-{run_id}")
 
 
+def marked(table: Table, run_id: str) -> Table:
+    """So that the run can tell its own table from any other of that name."""
+    return replace(table, configuration={**table.configuration, _MARK: run_id})
+
+
 class Swap:
     """Every step can be repeated, and is journalled once it is done."""
 
     def __init__(self, cluster: Cluster, table: TableName, run_id: str, ledger: Ledger) -> None:
         self._cluster, self._table, self._ledger = cluster, table, ledger
+        self._run_id = run_id
         self._side = side_table(table, run_id)
         self._old, self._new = (_snapshot_name(table, f"{age}-{run_id}") for age in ("before", "new"))
 
@@ -79,8 +89,7 @@ class Swap:
             self._snapshot(self._new, self._side)
             self._ledger.record("swap-begun")
         steps = {
-            "swap-saved": self._save_old,
-            "swap-dropped": lambda: self._drop(self._table),
+            "swap-dropped": self._drop_old,
             "swap-cloned": self._clone_new,
             "swap-done": self._drop_new,
         }
@@ -98,25 +107,40 @@ class Swap:
 
     def undo(self) -> None:
         """Brings the old table back, unless the new one already has its name."""
-        cluster, steps = self._cluster, self._ledger.steps
-        exists = cluster.exists(self._table)
-        is_replaced = exists and "swap-dropped" in steps and "swap-undone" not in steps
-        if self.has_begun and not is_replaced:
+        cluster = self._cluster
+        if self.has_begun and not self._is_replaced():
             self._ledger.record("swap-undone")
-            if exists:
+            if cluster.exists(self._table):
                 cluster.admin.enable(self._table)
             else:
                 cluster.admin.clone_snapshot(self._old, self._table)
         self._drop_new()
 
-    def _save_old(self) -> None:
-        # Disabled first, so that the snapshot misses no write.
-        self._cluster.admin.disable(self._table)
+    def _drop_old(self) -> None:
+        cluster, admin = self._cluster, self._cluster.admin
+        if not cluster.exists(self._table):
+            return
+        # Someone who enabled the table after an interruption may have written to it.
+        if cluster.is_enabled(self._table) and self._old in admin.list_snapshots():
+            admin.delete_snapshot(self._old)
+        admin.disable(self._table)
         self._snapshot(self._old, self._table)
+        admin.delete_table(self._table)
 
     def _clone_new(self) -> None:
         if not self._cluster.exists(self._table):
             self._cluster.admin.clone_snapshot(self._new, self._table)
+        if not self._is_replaced():
+            raise ClusterError(f"someone else made {self._table} during the swap; drop it")
+
+    def _is_replaced(self) -> bool:
+        cluster = self._cluster
+        if not cluster.exists(self._table) or cluster.describe(self._table).setting(_MARK) != self._run_id:
+            return False
+        # A clone that an interrupted process began still needs its snapshot.
+        if not any(cluster.is_enabled(self._table) for _ in pauses(_CLONE_SECONDS)):
+            raise ClusterError(f"the new {self._table} is not enabled")
+        return True
 
     def _drop_new(self) -> None:
         self._drop(self._side)

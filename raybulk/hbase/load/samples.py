@@ -40,6 +40,8 @@ class Sample(NamedTuple):
         ttl = cell.tags.removeprefix(_TTL_TAG)
         if cell.tags and (ttl == cell.tags or len(ttl) != 8):
             return None
+        if not 0 <= cell.timestamp < LATEST_TIMESTAMP:  # no time range takes it in
+            return None
         return cls(*cell[:5], fingerprint(cell.value), int.from_bytes(ttl) if ttl else None)
 
     def to_json(self) -> list[Any]:
@@ -104,7 +106,7 @@ def _selection(sample: Sample) -> Selection:
     if sample.type == CellType.PUT:
         return Selection(columns, ALL_VERSIONS, (sample.timestamp, LATEST_TIMESTAMP))
     earliest = sample.timestamp if sample.type in _VERSION_MARKERS else 0
-    return Selection(columns, 1, (earliest, min(sample.timestamp + 1, LATEST_TIMESTAMP)))
+    return Selection(columns, 1, (earliest, sample.timestamp + 1))
 
 
 def _judge(cluster: Cluster, table: Table, sample: Sample, cells: Sequence[Cell]) -> Finding:

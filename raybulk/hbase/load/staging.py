@@ -90,6 +90,8 @@ def prove_usable(cluster: Cluster, region: Region, folder: str) -> None:
         storage.make_dirs(probe)
         storage.rename(probe, join(server_url(token), "probe"))
     except OSError as error:
+        with suppress(OSError):
+            storage.delete(probe)
         raise ClusterError(
             f"HBase could not take files from {folder}: a move to its own staging folder fails with "
             f"{error.strerror or error}; set --staging to a folder in the same volume and encryption zone"
