@@ -91,18 +91,18 @@ def test_stops_before_loading_what_would_go_wrong(cluster, commit, tmp_path, san
         commit(folder)
 
 
-def test_staging_that_is_not_writable(cluster, tmp_path, hdfs_folder):
+def test_staging_that_is_not_writable(cluster, cli, tmp_path, hdfs_folder):
     (source := tmp_path / "rows.csv").write_text("id,name\n1,one\n")
     storage.storage_for(hdfs_folder).make_dirs(hdfs_folder, 0o755)
     make_table(cluster)
 
-    done = run_command(
+    done = cli(
         *("load", source, "--to", cluster.url, "--key", "id", "--family", "a"),
         *("--staging", hdfs_folder, "--run-dir", tmp_path / "run"),
-        HADOOP_USER_NAME="guest",
+        env={"HADOOP_USER_NAME": "guest"},
+        code=1,
     )
 
-    assert done.returncode == 1
     assert f"cannot write to the staging folder {hdfs_folder}" in done.stderr.splitlines()[-1]
     assert stored_cells(cluster) == 0
 
