@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from raybulk.hbase.rpc import kerberos
 from raybulk.hbase.site import Site
+from raybulk.storage import delegation
 
 Settings = Mapping[str, str]
 
@@ -44,6 +45,7 @@ class Configuration:
     sites: Mapping[str, Settings] = field(repr=False)  # by file system, as in its URLs; "" for any other
     variables: Mapping[str, str] = field(repr=False)
     login: Mapping[str, str] = field(repr=False, default_factory=kerberos.variables)
+    tokens: Mapping[str, bytes] = field(repr=False, default_factory=delegation.lend)
 
 
 _sites: dict[str, Settings] = {}
@@ -61,6 +63,7 @@ def configure(given: Configuration) -> None:
         os.environ.pop("AWS_SESSION_TOKEN", None)  # it belongs to the worker's own key
     os.environ.update(given.variables)
     kerberos.adopt(given.login)
+    delegation.borrow(given.tokens)
 
 
 def use_site(site: Settings, url: str = "") -> None:

@@ -16,6 +16,7 @@ import hdfs_native
 
 from raybulk.hbase.rpc.kerberos import Login, is_required
 from raybulk.hbase.site import Site
+from raybulk.storage import delegation
 from raybulk.storage.access import hadoop_user, settings_for
 from raybulk.storage.base import PRIVATE_FILE, Entry
 
@@ -175,17 +176,8 @@ class _Writer(io.RawIOBase):
 @cache
 def _client(root: str, settings: frozenset[tuple[str, str]], user: str | Login) -> hdfs_native.Client:
     """A connection stays with the user who opened it. The settings are whole: no folder adds to them."""
-    site, login = dict(settings), {}
-    if isinstance(user, Login):
-        from raybulk.hbase.rpc.namenode import FileSystem
-
-        login = {
-            "kerberos_principal": user.name(),
-            "kerberos_keytab": user.keytab,
-            "kerberos_cache": user.cache,
-        }
-        if root.startswith("hdfs://"):
-            FileSystem(root.removeprefix("hdfs://"), Site(site)).require_kerberos()
+    site = dict(settings)
+    login = delegation.log_in(root, Site(site), user) if isinstance(user, Login) else {}
     return hdfs_native.Client(root, site, config_dir=os.devnull, **login)
 
 

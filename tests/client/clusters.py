@@ -1,5 +1,6 @@
 """Sandbox parts that only these tests need: TLS, two NameNodes, an older HBase, and Hadoop's S3 connector."""
 
+import os
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -70,6 +71,32 @@ class Tls:
                 "hbase.rpc.tls.keystore.password": STORE_PASSWORD,
                 "hbase.rpc.tls.truststore.location": setup.conf / "own-trust.jks",
                 "hbase.rpc.tls.truststore.password": STORE_PASSWORD,
+            }
+        )
+
+    def start(self, sandbox):
+        pass
+
+
+@dataclass
+class OnS3:
+    """HBase keeps its tables in `folder`, at the server that the AWS variables name, and its logs on HDFS."""
+
+    folder: str
+
+    def configure(self, setup):
+        setup.classpath.append(HADOOP_AWS.classpath())
+        setup.site("hbase")["hbase.rootdir"] = f"{self.folder.replace('s3://', 's3a://')}/hbase"
+        setup.site("hbase")["hbase.wal.dir"] = f"{setup.addresses['hdfs_url']}/logs"
+        setup.site("core").update(
+            {
+                "fs.s3a.endpoint": os.environ["AWS_ENDPOINT_URL"],
+                "fs.s3a.endpoint.region": os.environ["AWS_REGION"],
+                "fs.s3a.path.style.access": True,
+                # Only these keys: the stock chain goes on to ask a cloud's metadata service.
+                "fs.s3a.aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+                "fs.s3a.access.key": os.environ["AWS_ACCESS_KEY_ID"],
+                "fs.s3a.secret.key": os.environ["AWS_SECRET_ACCESS_KEY"],
             }
         )
 

@@ -11,6 +11,7 @@ from raybulk import storage
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.rpc.retry import pauses
 from raybulk.hbase.site import Site
+from raybulk.sandbox.kerberos import kinit
 
 ROWS = {f"{number * 7919 % 10007:05}": f"value {number} " * 10 for number in range(3000)}
 
@@ -58,6 +59,11 @@ class Load:
         (self.folder / "pause.py").write_text(_PAUSING_HOOK.format(folder=str(self.folder)))
         return "--map", "pause:wait"
 
+    def ticket_for_the_driver_alone(self, sandbox):
+        """Named through the working folder, which workers do not share: as if they were on other machines."""
+        kinit(sandbox, "loader", self.folder / "ticket")
+        return {"KRB5CCNAME": "/proc/self/cwd/ticket"}
+
     def check(self):
         assert json.loads(self.done.stdout)["cells_written"] == len(ROWS)
         with Cluster(self.table) as cluster:
@@ -65,6 +71,9 @@ class Load:
                 cell.row.decode(): cell.value.decode() for cell in cluster.scan(cluster.url.table)
             } == ROWS
             assert len(cluster.regions(cluster.url.table)) == 3
+
+    def manifest(self):
+        return json.loads(Path(json.loads(self.done.stdout)["run_dir"], "manifest.json").read_text())
 
     def assert_never_wrote(self, secret):
         run_dir = Path(json.loads(self.done.stdout)["run_dir"])

@@ -70,6 +70,13 @@ def test_a_load_from_a_keytab_leaves_the_ticket_cache_alone(secured, home, load)
     assert not (load.folder / "ticket").exists()
 
 
+def test_workers_without_a_login_borrow_a_delegation_token(secured, home, load):
+    load.upload_source(home)
+    load.run(env=load.ticket_for_the_driver_alone(secured))
+    load.check()
+    assert "loader@RAYBULK.TEST (auth:TOKEN)" in secured.processes.log("namenode").read_text()
+
+
 def test_each_failure_to_log_in_names_its_cause(secured, load):
     ticket = load.folder / "ticket"
     assert "there is no Kerberos ticket" in load.error(KRB5CCNAME=str(ticket))
@@ -131,7 +138,7 @@ def test_nothing_falls_back_to_simple_authentication(sandbox):
     with pytest.raises(AuthenticationError, match=r"NameNode at .* does not use Kerberos"):
         storage.storage_for(plain.hdfs_url)
     name = plain.hdfs_url.removeprefix("hdfs://")
-    FileSystem(name, Site({"ipc.client.fallback-to-simple-auth-allowed": "true"})).require_kerberos()
+    assert not FileSystem(name, Site({"ipc.client.fallback-to-simple-auth-allowed": "true"})).uses_kerberos()
 
 
 @pytest.mark.slow

@@ -24,6 +24,9 @@ def test_a_load_at_a_level(level, load, monkeypatch):
     with running(load.folder / "sandbox", secured(Hdfs(), HBase(thrift=False), level)) as sandbox:
         enter(sandbox, monkeypatch)
         load.upload_source("hdfs:///user/loader")
+        load.run(env=load.ticket_for_the_driver_alone(sandbox))
+        load.check()
+        load.table += "_again"
         load.run()
         load.check()
 
@@ -52,7 +55,7 @@ def test_a_load_survives_a_namenode_failover(load, monkeypatch):
         upload.write(LARGE.value)
 
         load.upload_source(home)
-        loading = beside.submit(load.run, *load.pausing())
+        loading = beside.submit(load.run, *load.pausing(), env=load.ticket_for_the_driver_alone(sandbox))
         wait_for(lambda: loading.done() or (load.folder / "paused").exists())
         sandbox.processes.kill("nn1")
         (load.folder / "go").touch()  # while there is no active NameNode

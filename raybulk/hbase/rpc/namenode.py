@@ -53,19 +53,24 @@ class FileSystem:
         self._tokens: list[DelegationToken] = []
         self._stale_at = 0.0
 
-    def require_kerberos(self) -> None:
-        """hdfs-native takes a NameNode's word that it has no Kerberos, and goes on without."""
-        if self._site.flag("ipc.client.fallback-to-simple-auth-allowed"):
-            return
+    def uses_kerberos(self) -> bool:
+        """Raises rather than say no, unless the site files allow that. hdfs-native would just go on."""
         for server in self._servers:
-            with suppress(UnreachableError), _connect(server) as connection:
-                connection.ask_for_kerberos()
-                return
+            try:
+                with suppress(UnreachableError), _connect(server) as connection:
+                    connection.ask_for_kerberos()
+                    return True
+            except AuthenticationError:
+                if self._site.flag("ipc.client.fallback-to-simple-auth-allowed"):
+                    return False
+                raise
+        return True  # the first real call will say that nothing answers
 
-    def token(self) -> DelegationToken:
+    def token(self, patient: bool = True) -> DelegationToken:
         with self._lock:
             if time.time() >= self._stale_at:
-                token = DelegationToken.FromString(self._call("getDelegationToken", b"", _FAILOVER_SECONDS))
+                reply = self._call("getDelegationToken", b"", _FAILOVER_SECONDS * patient)
+                token = DelegationToken.FromString(reply)
                 token.service = self._service()
                 self._tokens.append(token)
                 life = self._site.number("dfs.namenode.delegation.token.renew-interval", _TOKEN_LIFE_MS)

@@ -92,3 +92,16 @@ class Body(_message.Message):
     VALUE_FIELD_NUMBER: _ClassVar[int]
     value: bytes
     def __init__(self, value: _Optional[bytes] = ...) -> None: ...
+
+class TokenFile(_message.Message):
+    __slots__ = ("entries",)
+    class Entry(_message.Message):
+        __slots__ = ("alias", "token")
+        ALIAS_FIELD_NUMBER: _ClassVar[int]
+        TOKEN_FIELD_NUMBER: _ClassVar[int]
+        alias: str
+        token: bytes
+        def __init__(self, alias: _Optional[str] = ..., token: _Optional[bytes] = ...) -> None: ...
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    entries: _containers.RepeatedCompositeFieldContainer[TokenFile.Entry]
+    def __init__(self, entries: _Optional[_Iterable[_Union[TokenFile.Entry, _Mapping]]] = ...) -> None: ...
