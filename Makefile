@@ -4,7 +4,7 @@ CARGO := PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo
 NATIVE := --manifest-path native/Cargo.toml
 EXTENSION := raybulk/_native.abi3.so
 # What tests need beyond Python, Rust, a JDK and Maven, by Debian's names.
-SYSTEM_PACKAGES := iproute2 krb5-kdc krb5-admin-server krb5-user libkrb5-dev
+SYSTEM_PACKAGES := iproute2 strace krb5-kdc krb5-admin-server krb5-user libkrb5-dev
 
 # Without bytecode, every Ray worker compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE

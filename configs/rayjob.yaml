@@ -27,6 +27,7 @@ spec:
               image: &image registry.example.com/raybulk:0.1.0
               env:
                 - &no-telemetry { name: RAY_USAGE_STATS_ENABLED, value: "0" }
+                - { name: RAY_USAGE_STATS_REPORT_URL, value: "" }
                 - { name: HBASE_CONF_DIR, value: /etc/hbase }
                 - { name: HADOOP_USER_NAME, value: loader }
               resources:

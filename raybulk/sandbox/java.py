@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -13,6 +14,8 @@ from pathlib import Path
 from raybulk.errors import ClusterError
 from raybulk.sandbox.processes import cause_in
 
+_INSTALL_JDK = "`apt install openjdk-17-jdk-headless` or `brew install openjdk@17`"
+_JDK_VERSIONS = range(17, 23)  # from 23 on, Hadoop 3.3 cannot find out who its user is
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 
 
@@ -25,11 +28,19 @@ def find_java() -> str:
     java = shutil.which("java", path=f"{home}/bin" if home else None)
     if java is None:
         where = f"in JAVA_HOME ({home})" if home else "on PATH"
-        raise ClusterError(
-            f"the sandbox needs JDK 17, and there is no java {where}: "
-            "`apt install openjdk-17-jdk-headless` or `brew install openjdk@17`"
-        )
+        raise ClusterError(f"the sandbox needs JDK 17, and there is no java {where}: {_INSTALL_JDK}")
     return java
+
+
+def check_java() -> None:
+    java = find_java()
+    said = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
+    found = re.search(r'version "(?:1\.)?(\d+)', said)
+    if not found or int(found[1]) not in _JDK_VERSIONS:
+        raise ClusterError(
+            f"the sandbox needs JDK 17, and {java} is {found[1] if found else 'no JDK'}: "
+            f"{_INSTALL_JDK}, and set JAVA_HOME to it"
+        )
 
 
 def add_opens(packages: Iterable[str], module: str = "java.base") -> list[str]:

@@ -140,6 +140,7 @@ class RayCluster:
             "PYTHONUSERBASE": site.getuserbase(),
             "PYTHONUNBUFFERED": "1",
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
+            "RAY_USAGE_STATS_REPORT_URL": "",  # the head would report that statistics are off
             "RAY_TMPDIR": str(self._session),
             "RAYBULK_SCRATCH": self._own_folder("scratch", name),
         }

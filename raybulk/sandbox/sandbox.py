@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from raybulk.errors import ClusterError, UsageError
-from raybulk.sandbox.java import find_java
+from raybulk.sandbox.java import check_java, find_java
 from raybulk.sandbox.processes import Processes
 from raybulk.sandbox.setup import Setup
 
@@ -92,7 +92,7 @@ class Sandbox:
         return [*jvm, str(main), *map(str, arguments)]
 
     def _start(self, parts: Sequence[Part]) -> None:
-        find_java()
+        check_java()
         self.conf.mkdir()
         self.data.mkdir()
         setup = Setup(self.conf, self.data, classpath=[str(self.conf)])

@@ -5,10 +5,8 @@ import json
 import re
 import shlex
 import shutil
-import site
 import subprocess
 import sys
-import venv
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +21,7 @@ from raybulk import storage
 from raybulk.sandbox.ray_cluster import RayCluster, ray_cluster
 from tests.pipeline.files import as_table, built, numbered_rows, write_tsv
 from tests.support.network import listening_addresses
+from tests.support.pythons import bare_python
 
 PACKAGE = Path(raybulk.__file__).parent
 SHIPPED = {"py_modules": [str(PACKAGE)]}
@@ -50,13 +49,10 @@ def cluster(tmp_path_factory):
     head, workers = root / "head", root / "workers"
     for folder in (head, workers):
         folder.mkdir()
-    venv.create(root / "python", symlinks=True)
-    [packages] = (root / "python").glob("lib/*/site-packages")
-    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
     own_disk = f'mount --bind {shlex.quote(str(workers))} {shlex.quote(str(head))} && exec "$@"'
     python = ["unshare", "--map-root-user", "--mount", "sh", "-c", own_disk, "sh", "env", "-u", "PYTHONPATH"]
     with ray_cluster(root, [0]) as ray:
-        ray.add_workers([1, 1], [*python, str(root / "python/bin/python")])
+        ray.add_workers([1, 1], [*python, str(bare_python(root / "python"))])
         yield Cluster(ray, head, workers)
 
 
@@ -133,11 +129,13 @@ def test_an_output_folder_that_only_the_head_sees_gets_every_file(cluster, tmp_p
     assert built(cluster.folder / "out") == as_table(rows)
 
 
-def received_by_raylets():
-    """Bytes, by the kernel's count, for each raylet's pid. Ray's own messages are among them."""
-    sockets = subprocess.run(["ss", "-HOtinp"], capture_output=True, text=True, check=True).stdout
-    found = re.findall(r'\("raylet",pid=(\d+),.*?bytes_received:(\d+)', sockets)
-    return {int(pid): sum(int(count) for other, count in found if other == pid) for pid, _ in found}
+def sent_between(pids):
+    """Bytes over the open connections among these processes, by the kernel's count."""
+    listing = subprocess.run(["ss", "-HOtinp"], capture_output=True, text=True, check=True).stdout
+    sockets = re.findall(r":(\d+) +\S+:(\d+) +users:\(\(\S+,pid=(\d+),(.*)", listing)
+    ends = {(own, peer): rest for own, peer, pid, rest in sockets if int(pid) in pids}
+    inner = "".join(rest for (own, peer), rest in ends.items() if (peer, own) in ends)
+    return sum(map(int, re.findall(r"bytes_received:(\d+)", inner)))
 
 
 def test_shuffled_bytes_cross_between_nodes_once(cluster, tmp_path):
@@ -145,15 +143,14 @@ def test_shuffled_bytes_cross_between_nodes_once(cluster, tmp_path):
     source = generate(workload, 1, tmp_path).folder
     nodes = map(psutil.Process, cluster.ray.processes.pids().values())
     raylets = [child.pid for node in nodes for child in node.children() if child.name() == "raylet"]
-    before = received_by_raylets()
+    before = sent_between(raylets)
     code, log = cluster.run(
         *("build", source, "--names", ",".join(workload.schema.names), "--key", "key", "--family", "d"),
         *("--regions", "16", "--output", tmp_path / "out", "--json"),
     )
     assert code == 0, log
-    after = received_by_raylets()
-    crossed, shuffled = sum(after[pid] - before[pid] for pid in raylets), report_in(log)["shuffle"]["bytes"]
-    print(f"{crossed:,} of {shuffled:,} bytes crossed")
+    crossed, shuffled = sent_between(raylets) - before, report_in(log)["shuffle"]["bytes"]
+    print(f"{crossed:,} of {shuffled:,} bytes crossed; files by node: {report_in(log)['files_by_node']}")
     # With two workers, half of the records are already where they belong.
     assert 0.3 * shuffled < crossed < shuffled
 
