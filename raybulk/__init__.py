@@ -14,7 +14,7 @@ from raybulk.errors import (
 )
 
 if TYPE_CHECKING:
-    from raybulk.api import abort, build, commit, load, resume
+    from raybulk.api import abort, build, commit, load, read_files, resume
     from raybulk.hbase.reading.api import read_hbase
     from raybulk.run.report import Report
 
@@ -32,12 +32,13 @@ __all__ = [
     "build",
     "commit",
     "load",
+    "read_files",
     "read_hbase",
     "resume",
 ]
 
 _MODULES = {
-    **dict.fromkeys(("abort", "build", "commit", "load", "resume"), "raybulk.api"),
+    **dict.fromkeys(("abort", "build", "commit", "load", "read_files", "resume"), "raybulk.api"),
     "read_hbase": "raybulk.hbase.reading.api",
     "Report": "raybulk.run.report",
 }

@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from raybulk.errors import UsageError
+from raybulk.errors import InputError, UsageError, did_you_mean
 from raybulk.hbase.reading.jobs import with_table_defaults
 from raybulk.job.job import Job, make_job
+from raybulk.job.reading import Reading
 from raybulk.job.running import FREE_SETTINGS
 from raybulk.run.folder import RunFolder
 from raybulk.run.lifecycle import Run
 from raybulk.run.plan import Command, RunPlan
 from raybulk.run.report import Report
+from raybulk.sources.inputs import plan_input
 from raybulk.storage import absolute
 from raybulk.targets import target_for
 
+if TYPE_CHECKING:
+    from ray.data import Dataset
+
 Place = str | os.PathLike[str]
+
+_DATASET_SPLIT_BYTES = 2**26
 
 
 def load(data: Any = None, to: Any = None, *, config: Place | None = None, **settings: Any) -> Report:
@@ -45,6 +53,19 @@ def resume(run_dir: Place, **settings: Any) -> Report:
 def abort(run_dir: Place) -> bool:
     """Removes what an unfinished run staged. Returns whether the table may hold a part of it."""
     return _stored_run(run_dir, {}).abort()
+
+
+def read_files(paths: Place | Sequence[Place], **settings: Any) -> Dataset:
+    """A Ray Dataset of these files, read as a load reads them: text as typed, and large files in parts."""
+    from raybulk.sources.datasource import dataset_of
+
+    for name in settings.keys() - {*Reading.model_fields, "input_fields"}:
+        raise UsageError(f"{name!r} is not a setting for reading{did_you_mean(name, Reading.model_fields)}")
+    job = make_job(sources=paths, **settings)
+    splits = list(plan_input(job, None, job.input_fields, others=True).splits(_DATASET_SPLIT_BYTES))
+    if not splits:
+        raise InputError("the input has no rows")
+    return dataset_of(splits)
 
 
 def _run(command: Command, data: Any, config: Place | None, settings: dict[str, Any]) -> Report:

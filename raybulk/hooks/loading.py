@@ -77,7 +77,11 @@ def _own_modules(function: Function) -> list[Any]:
     if {"site-packages", "dist-packages"} & set(folder.parts) or function.__module__.startswith("raybulk."):
         return []
     beside = (module for name, module in list(sys.modules.items()) if name != "__main__")
-    return [module for module in beside if Path(vars(module).get("__file__") or "/").parent == folder]
+    return [
+        module
+        for module in beside
+        if Path(getattr(module, "__dict__", {}).get("__file__") or "/").parent == folder
+    ]
 
 
 @contextmanager

@@ -56,7 +56,8 @@ class Intake:
         return sort
 
     def _budget(self, total: int | None) -> Budget:
-        return Budget(self._work.job.memory, sum(node.cores for node in self._nodes), len(self._nodes), total)
+        job, cores = self._work.job, sum(node.cores for node in self._nodes)
+        return Budget(job.memory, cores, len(self._nodes), total, has_all_cores=job.workers is None)
 
     def _group(
         self, stage: Stage, budget: Budget, splits: Iterable[Split], progress: Progress

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -18,6 +19,7 @@ from raybulk.run.manifest import Manifest
 from raybulk.run.plan import Command, RunPlan, default_runs_folder, names_in
 from raybulk.run.progress import Progress
 from raybulk.run.report import Report
+from raybulk.run.scratch import scratch_folder
 from raybulk.run.work import Work, plan_work
 from raybulk.sources.inputs import current_fingerprints, fingerprints
 from raybulk.storage import storage_for
@@ -85,6 +87,7 @@ class Run:
             if self._plan.command != "build":
                 self._target.abort(self.folder, manifest)
             self._remove_staging()
+            shutil.rmtree(scratch_folder(self._job.scratch, "", self._plan.run_id), ignore_errors=True)
             self.folder.write("aborted", {})
             return self._may_have_loaded()
 

@@ -13,6 +13,7 @@ class Budget:
     cores: int
     nodes: int = 1
     total: int | None = None  # the input's size, where that is known before it is read
+    has_all_cores: bool = True  # if not, a queued task would start on a core that is not ours
 
     @property
     def block(self) -> int:

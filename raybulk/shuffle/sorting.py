@@ -63,6 +63,8 @@ class Sort:
 
     def __init__(self, stage: Stage, budget: Budget, nodes: Sequence[Node]) -> None:
         self.stage, self.budget = stage, budget
+        # A hook may carry large tables, which should be sent once.
+        self._sent_stage = ray.put(stage) if stage.hook else stage
         self.lanes = Lanes(budget, nodes, stage.format.row_start)
         self.counts: Counter[str] = Counter()
         self.facts: Facts = None
@@ -82,7 +84,9 @@ class Sort:
         try:
             while True:
                 # Until there are edges, blocks are cut at their own quantiles, which fit the lanes less well.
-                most = self.budget.cores * (1 if self.lanes.edges is None else 2)
+                most = self.budget.cores * (
+                    2 if self.lanes.edges is not None and self.budget.has_all_cores else 1
+                )
                 while len(tasks) + len(self.lanes.merges) < most and (block := next(blocks, None)):
                     tasks[self._submit(*block)] = _Task(sum(split.size for split in block[1]))
                 if not tasks and not self.lanes.merges:
@@ -106,7 +110,7 @@ class Sort:
     def _submit(self, number: int, splits: list[Split]) -> Any:
         self.shape.blocks += 1
         near = [ref for split in splits for ref in getattr(split, "objects", ())]
-        return sort_block.remote(self.stage, self.budget, number, splits, self.lanes.edges, *near)
+        return sort_block.remote(self._sent_stage, self.budget, number, splits, self.lanes.edges, *near)
 
     def _receive(self, generator: Any, task: _Task) -> Flush | None:
         ref = next(generator, None)

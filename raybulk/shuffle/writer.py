@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import secrets
 import shutil
-import tempfile
 import threading
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
@@ -17,6 +15,7 @@ import ray
 from raybulk import storage
 from raybulk.errors import StorageError
 from raybulk.run.documents import storage_errors
+from raybulk.run.scratch import scratch_folder
 from raybulk.shuffle.pieces import Range
 from raybulk.shuffle.worker import WorkerSettings
 from raybulk.target import Counts, DataFile, WriterFactory
@@ -34,10 +33,7 @@ class Destination:
     worker: WorkerSettings = field(default_factory=WorkerSettings)
 
     def scratch_folder(self) -> Path:
-        """On the calling node. Inside a local destination by default, where a rename replaces the copy."""
-        root = self.scratch or (self.folder if storage.is_local(self.folder) else None)
-        root = root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir()
-        return Path(root, f"_raybulk-{self.run_id}")
+        return scratch_folder(self.scratch, self.folder, self.run_id)
 
     def scratch_errors(self) -> AbstractContextManager[None]:
         root = self.scratch_folder().parent

@@ -2,6 +2,10 @@
 
 import json
 import os
+import signal
+import subprocess
+import sys
+import time
 import tomllib
 from pathlib import Path
 
@@ -166,3 +170,38 @@ def test_a_dry_run_foretells_the_build_and_writes_nothing(cli, tmp_path):
         "files": 2,
         "bytes": pytest.approx(report.bytes_written, 0.01),
     }
+
+
+def test_ctrl_c_says_how_to_resume_and_abort_clears_up(cli, tmp_path):
+    import ray
+
+    write_tsv(tmp_path / "rows.tsv", numbered_rows(5))
+    hook = f"import time\ndef wait(rows):\n    open({str(tmp_path / 'called')!r}, 'w')\n    time.sleep(600)\n"
+    (tmp_path / "slow.py").write_text(hook)
+    arguments = ["rows.tsv", "--output=out", "--key=id", "--family=f", "--regions=1", "--run-dir=run"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "raybulk", "build", *arguments, "--map=slow:wait", "--batch-format=rows"],
+        cwd=tmp_path,
+        env={**os.environ, "RAY_ADDRESS": ray.get_runtime_context().gcs_address},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    while not (tmp_path / "called").exists() and process.poll() is None:
+        time.sleep(0.05)
+
+    process.send_signal(signal.SIGINT)
+
+    log = process.communicate(timeout=100)[1]
+    assert log.splitlines()[-2:] == [f"To resume: raybulk resume {tmp_path / 'run'}", "error: interrupted"]
+    assert process.returncode == 1
+    assert "The table is untouched" in cli("abort", tmp_path / "run").stdout
+    assert not list((tmp_path / "out").iterdir())
+    assert "was aborted" in cli("resume", tmp_path / "run", code=2).stderr
+
+
+def test_files_read_as_a_dataset_keep_their_text(tmp_path):
+    source = write_tsv(tmp_path / "rows.tsv", [("00501", "", "1.50")])
+
+    dataset = raybulk.read_files(source)
+
+    assert dataset.take_all() == [{"id": "00501", "a": "", "b": "1.50"}]

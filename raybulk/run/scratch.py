@@ -1,0 +1,13 @@
+"""Where a node keeps a run's unfinished files."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from raybulk.storage import is_local
+
+
+def scratch_folder(scratch: str | None, destination: str, run_id: str) -> Path:
+    """On the calling node. Inside a local destination by default, where a rename replaces the copy."""
+    root = scratch or (destination if is_local(destination) else None)
+    return Path(root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir(), f"_raybulk-{run_id}")
