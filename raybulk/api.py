@@ -75,7 +75,7 @@ def _run(command: Command, data: Any, config: Place | None, settings: dict[str, 
         from raybulk.hbase.thrift import url_of
 
         settings = {**settings, "to": url_of(table)}
-    job = _settled(command, make_job(config and Path(config), **settings), from_memory=data is not None)
+    job = _settled(command, make_job(config, **settings), from_memory=data is not None)
     hook_folders = [str(Path(config).absolute().parent)] if config else []
     hook_folders.append(str(Path.cwd()))
     if job.dry_run:

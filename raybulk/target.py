@@ -145,12 +145,6 @@ class Target(Protocol):
     def writers(self, facts: Facts) -> WriterFactory:
         """Called after `boundaries`. For direct writes they keep nothing, and only find bad data."""
 
-    def senders(self, facts: Facts, writers: int) -> WriterFactory:
-        """For direct writes: makes the table if asked, and gives writers that send to it and return no files.
-
-        `writers` of them run at once, and share the rate limit. They also count `cells_written`.
-        """
-
     def layout(self) -> dict[str, Any]:
         """JSON for the manifest: what a later process needs to make the table and load the files."""
 
@@ -171,3 +165,13 @@ class Target(Protocol):
 
     def abort(self, run: RunFolder, manifest: Manifest | None) -> None:
         """Removes what an unfinished commit left with the servers."""
+
+
+class DirectWriting(Protocol):
+    """What a target adds for `mode = "direct"`."""
+
+    def senders(self, facts: Facts, writers: int) -> WriterFactory:
+        """Makes the table if asked, and gives writers that send to it and return no files.
+
+        `writers` of them run at once, and share the rate limit. They also count `cells_written`.
+        """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -29,7 +30,7 @@ class Job(HBase, Scanning, Reading, Cells, Running):
         return {name: value for name, value in stated.items() if value is not None}
 
 
-def make_job(config: str | Path | None = None, /, **settings: Any) -> Job:
+def make_job(config: str | os.PathLike[str] | None = None, /, **settings: Any) -> Job:
     """A setting replaces the job file's of the same name; one that is None is not given."""
     given = {name: value for name, value in settings.items() if value is not None}
     from_file = _read_job_file(Path(config)) if config is not None else {}

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from contextlib import closing
 from dataclasses import asdict
+from typing import cast
 
 from raybulk.errors import ClusterError, PartialLoadError, RaybulkError
 from raybulk.run.folder import RunFolder
@@ -23,7 +24,7 @@ from raybulk.shuffle.worker import explained_failures
 from raybulk.shuffle.writer import Destination, Written
 from raybulk.shuffle.writing import Writers
 from raybulk.storage import join
-from raybulk.target import WriterFactory
+from raybulk.target import DirectWriting, WriterFactory
 
 _ATTEMPTS = 3
 
@@ -83,7 +84,9 @@ class Builder:
         if self._work.job.mode == "files":
             return self._pass("write", sort, writers, target.writers(sort.facts), ranges)
         self._pass("check", sort, writers, target.writers(sort.facts), list(ranges))
-        senders = target.senders(sort.facts, min(len(ranges), sum(node.cores for node in nodes)))
+        senders = cast(DirectWriting, target).senders(
+            sort.facts, min(len(ranges), sum(node.cores for node in nodes))
+        )
         self._folder.journal.append("send")
         try:
             with explained_failures():

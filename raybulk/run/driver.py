@@ -57,7 +57,7 @@ class _PolledProgress(Progress):
             yield advance
 
 
-@ray.remote(num_cpus=0, max_concurrency=2, max_restarts=-1)
+@ray.remote(num_cpus=0, max_restarts=-1)
 class DriverActor:
     def __init__(self) -> None:
         self._progress = _PolledProgress()
@@ -95,7 +95,7 @@ class Driver:
 
     def __init__(self, target: Target) -> None:
         here = NodeAffinitySchedulingStrategy(own_node(), soft=False)
-        placed = DriverActor.options(scheduling_strategy=here)  # type: ignore[attr-defined]
+        placed = DriverActor.options(scheduling_strategy=here, max_concurrency=2)  # type: ignore[attr-defined]
         self._actor = idle.take("driver") or placed.remote()
         self._actor.warm_up.remote(type(target))
         self._is_busy = False

@@ -68,7 +68,7 @@ class Writers:
         ranges.clear()
         shared = ray.put(self._destination), ray.put(factory)
         busy: Counter[_Actor] = Counter()
-        written = []
+        written: list[Written] = []
         while True:
             for depth in range(1, _RANGES_PER_CORE + 1):
                 for actor in self._actors:
