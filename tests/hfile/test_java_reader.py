@@ -5,10 +5,13 @@ import json
 import random
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
+import snappy
 
 from raybulk.hbase import hfile
 from raybulk.hbase.model import Cell, CellType
+from tests.hfile.fuzz import blocks_of
 from tests.hfile.samples import CODECS, VARIANTS, order, random_cells, row_keys
 
 
@@ -31,6 +34,17 @@ def _everyday():
     ]
 
 
+def _small_values():
+    """Such blocks go to the Snappy compressor that knows the layout of cells."""
+    chance = random.Random(3)
+    words = [chance.randbytes(4).hex().encode() for _ in range(40)]
+    return [
+        Cell(b"user-%09d" % row, b"f", name, 1_700_000_000_000, CellType.PUT, chance.choice(words))
+        for row in range(0, 40_000, 7)
+        for name in (b"city", b"plan")
+    ]
+
+
 def _cases():
     rows, extremes, everyday = row_keys(200), _extremes(), _everyday()
     for seed, (name, options) in enumerate(VARIANTS.items()):
@@ -41,6 +55,7 @@ def _cases():
     for codec in CODECS:
         yield f"everyday-{codec}", everyday, {"compression": codec}
     yield "everyday-fast_diff", everyday, {"compression": "snappy", "encoding": "fast_diff"}
+    yield "everyday-small-values", _small_values(), {"compression": "snappy"}
     yield "three-levels", everyday, {"block_size": 256, "index_block_size": 512}
     yield "damaged", everyday, {}
 
@@ -102,6 +117,15 @@ def test_we_read_the_same_cells_as_hbase_writes_them(verdicts, folder, name):
 @pytest.mark.parametrize("name", [name for name in CASES if name.startswith("everyday")])
 def test_files_are_within_five_percent_of_the_size_of_javas(verdicts, folder, name):
     assert (folder / name).stat().st_size <= 1.05 * (folder / f"{name}.java").stat().st_size
+
+
+def test_hbase_has_judged_blocks_of_our_own_snappy_compressor(folder):
+    data = (folder / "everyday-small-values").read_bytes()
+    start, _ = list(blocks_of(data))[1]
+    stored = data[start + 41 : start + int.from_bytes(data[start + 29 : start + 33])]
+    general = bytes(pa.compress(snappy.uncompress(stored), "snappy"))
+    assert data.startswith(b"DATABLK*", start)
+    assert abs(len(stored) - len(general)) > len(general) / 100, "the general compressor wrote this block"
 
 
 @pytest.mark.slow

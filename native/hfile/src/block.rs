@@ -15,6 +15,7 @@
 use std::io::Write;
 
 use crate::bytes::Input;
+use crate::cell::Extras;
 use crate::codec::Compressor;
 use crate::error::{Error, Result, corrupt};
 use crate::options::Compression;
@@ -110,8 +111,8 @@ pub(crate) struct BlockWriter<W> {
 }
 
 impl<W: Write> BlockWriter<W> {
-    pub fn new(sink: W, compression: Compression) -> Result<Self> {
-        let compressor = Compressor::new(compression)?;
+    pub fn new(sink: W, compression: Compression, extras: Extras) -> Result<Self> {
+        let compressor = Compressor::new(compression, extras)?;
         Ok(Self {
             sink,
             offset: 0,
@@ -129,8 +130,8 @@ impl<W: Write> BlockWriter<W> {
         let (frame, stored) = if let Some(compressor) = &mut self.compressor {
             let room = framed(HEADER_SIZE + Compressor::bound(raw));
             self.packed.resize(room.max(self.packed.len()), 0);
-            let stored =
-                HEADER_SIZE + compressor.compress(&block[HEADER_SIZE..], &mut self.packed[HEADER_SIZE..])?;
+            let (body, out) = (&block[HEADER_SIZE..], &mut self.packed[HEADER_SIZE..]);
+            let stored = HEADER_SIZE + compressor.compress(body, kind == BlockKind::Data, out)?;
             (&mut self.packed[..framed(stored)], stored)
         } else {
             block.resize(framed(HEADER_SIZE + raw), 0);

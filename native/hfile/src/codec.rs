@@ -7,8 +7,10 @@
 use std::io;
 
 use crate::bytes::Input;
+use crate::cell::Extras;
 use crate::error::{Error, Result, corrupt};
 use crate::options::Compression;
+use crate::snappy::Snappy;
 
 /// A chunk must fit the reader's buffer, 256 KiB by default, both packed and unpacked.
 const CHUNK: usize = 192 << 10;
@@ -89,16 +91,17 @@ impl Compression {
 }
 
 enum Engine {
-    Snappy(Box<snap::raw::Encoder>),
+    Snappy(Box<Snappy>),
     Gz(libdeflater::Compressor),
     Lz4,
     Zstd(zstd::bulk::Compressor<'static>),
 }
 
 impl Engine {
-    fn compress(&mut self, raw: &[u8], out: &mut [u8]) -> io::Result<usize> {
+    fn compress(&mut self, raw: &[u8], is_cells: bool, out: &mut [u8]) -> io::Result<usize> {
         match self {
-            Self::Snappy(encoder) => Ok(encoder.compress(raw, out)?),
+            Self::Snappy(snappy) if is_cells => snappy.compress_cells(raw, out),
+            Self::Snappy(snappy) => snappy.compress(raw, out),
             Self::Gz(compressor) => compressor.gzip_compress(raw, out).map_err(io::Error::other),
             Self::Lz4 => lz4_flex::block::compress_into(raw, out).map_err(io::Error::other),
             Self::Zstd(compressor) => compressor.compress_to_buffer(raw, out),
@@ -112,10 +115,10 @@ pub(crate) struct Compressor {
 }
 
 impl Compressor {
-    pub fn new(compression: Compression) -> Result<Option<Self>> {
+    pub fn new(compression: Compression, extras: Extras) -> Result<Option<Self>> {
         let engine = match compression {
             Compression::None => return Ok(None),
-            Compression::Snappy => Engine::Snappy(Box::new(snap::raw::Encoder::new())),
+            Compression::Snappy => Engine::Snappy(Box::new(Snappy::new(extras))),
             Compression::Gz => Engine::Gz(libdeflater::Compressor::default()),
             Compression::Lz4 => Engine::Lz4,
             Compression::Zstd | Compression::ZstdFramed => {
@@ -130,15 +133,15 @@ impl Compressor {
         raw_length + raw_length / 4 + 1024
     }
 
-    /// Returns how much of `out` it filled.
-    pub fn compress(&mut self, raw: &[u8], out: &mut [u8]) -> Result<usize> {
+    /// Returns how much of `out` it filled. `is_cells` says that `raw` is a plain data block.
+    pub fn compress(&mut self, raw: &[u8], is_cells: bool, out: &mut [u8]) -> Result<usize> {
         if !self.framed {
-            return Ok(self.engine.compress(raw, out)?);
+            return Ok(self.engine.compress(raw, is_cells, out)?);
         }
         out[..4].copy_from_slice(&(raw.len() as u32).to_be_bytes());
         let mut end = 4;
         for chunk in raw.chunks(CHUNK) {
-            let length = self.engine.compress(chunk, &mut out[end + 4..])?;
+            let length = self.engine.compress(chunk, is_cells && raw.len() <= CHUNK, &mut out[end + 4..])?;
             out[end..end + 4].copy_from_slice(&(length as u32).to_be_bytes());
             end += 4 + length;
         }

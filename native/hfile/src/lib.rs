@@ -16,6 +16,7 @@ mod info;
 mod layout;
 mod options;
 mod reader;
+mod snappy;
 mod source;
 mod tag;
 mod trailer;

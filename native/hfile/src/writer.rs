@@ -64,10 +64,11 @@ impl<W: Write> Writer<W> {
         if options.bloom == Bloom::RowprefixFixedLength {
             within("the bloom filter's prefix", options.bloom_prefix_length, 1, MAX_ROW_LENGTH)?;
         }
+        let extras = Extras { tags: options.tags, ..Extras::default() };
         Ok(Self {
             options: options.clone(),
-            blocks: BlockWriter::new(sink, options.compression)?,
-            block: PlainBlock::new(family, Extras { tags: options.tags, ..Extras::default() }),
+            blocks: BlockWriter::new(sink, options.compression, extras)?,
+            block: PlainBlock::new(family, extras),
             encoded: blank_block(),
             block_key: Vec::new(),
             last_data_offset: -1,

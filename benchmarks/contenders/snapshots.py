@@ -1,0 +1,63 @@
+"""Reading every cell of a snapshot, straight from HDFS. The output's digest is the bytes of all values."""
+
+import sys
+from pathlib import Path
+
+from benchmarks import snapshot_read
+from benchmarks.contenders import Task, contender
+from benchmarks.contenders.tools import loaded_table
+from benchmarks.services import CORES
+from benchmarks.trial import Output, Trial
+from raybulk.hbase.model import TableName
+
+READ = Task("Reading a snapshot")
+
+
+def _snapshot(trial: Trial) -> str:
+    """Its name, which is also its table's."""
+    name = loaded_table(trial)
+    trial.hbase.admin.snapshot(name, TableName.parse(name))
+    trial.cleanup.callback(trial.hbase.admin.delete_snapshot, name)
+    return name
+
+
+def _url_and_environment(trial: Trial) -> tuple[str, dict[str, str]]:
+    name = _snapshot(trial)
+    return f"{trial.url(name)}?snapshot={name}", {**trial.ray.env, **trial.services.hbase.status().env}
+
+
+def _printed(output: str) -> Output:
+    return Output(*map(int, output.splitlines()[-1].split()))
+
+
+@contender("snapshot-mapreduce", READ)
+def input_format(trial: Trial) -> Output:
+    """HBase 2.6 TableSnapshotInputFormat, map only; a slot for each core; streaming reads; 6 GB heap."""
+    name, services = _snapshot(trial), trial.services
+    classpath = services.compiled("SnapshotRead", services.hbase.status().classpath)
+    options = [
+        f"-Dmapreduce.local.map.tasks.maximum={CORES}",
+        f"-Dmapreduce.cluster.local.dir={services.spill / 'hadoop'}",
+        "-Dmapreduce.client.completion.pollinterval=100",
+    ]
+    arguments = [*options, name, trial.hdfs_folder()]
+    services.stop_ray()
+    command = services.java("SnapshotRead", *arguments, classpath=classpath, options=services.hbase_jvm())
+    return _printed(trial.run(command))
+
+
+@contender("raybulk-snapshot-warm", READ)
+def warm(trial: Trial) -> Output:
+    """The second call of read_hbase, with map_batches over its cell records."""
+    url, environment = _url_and_environment(trial)
+    call = trial.python(environment)
+    call(snapshot_read.totals, url)
+    with trial.timed():
+        return Output(*call(snapshot_read.totals, url))
+
+
+@contender("raybulk-snapshot-cold", READ)
+def cold(trial: Trial) -> Output:
+    """The same as a whole new process, on a Ray cluster that is already up."""
+    url, environment = _url_and_environment(trial)
+    return _printed(trial.run([sys.executable, Path(snapshot_read.__file__), url], environment))
