@@ -17,7 +17,7 @@ def _untimed(trial: Trial, *argv: object) -> None:
     trial.run(argv, {**trial.ray.env, **trial.services.hbase.status().env}, timed=False)
 
 
-def _loaded_table(trial: Trial) -> str:
+def loaded_table(trial: Trial) -> str:
     table = trial.table()
     _untimed(trial, *command(trial, "load", {"to": trial.url(table)}))
     return table
@@ -25,19 +25,19 @@ def _loaded_table(trial: Trial) -> str:
 
 def _exported(trial: Trial) -> str:
     folder = trial.hdfs_folder()
-    _untimed(trial, *RAYBULK, "export", _loaded_table(trial), folder)
+    _untimed(trial, *RAYBULK, "export", loaded_table(trial), folder)
     return folder
 
 
 def _rowcounter(trial: Trial, run: Run) -> Output:
     rows = trial.workload.rows
-    run({"hbase.client.scanner.caching": 10_000}, _loaded_table(trial), f"--expectedCount={rows}")
+    run({"hbase.client.scanner.caching": 10_000}, loaded_table(trial), f"--expectedCount={rows}")
     return Output(rows, 0)
 
 
 def _export(trial: Trial, run: Run) -> Output:
     folder, files = trial.hdfs_folder(), trial.folder / "out"
-    run(_SCANS, _loaded_table(trial), folder)
+    run(_SCANS, loaded_table(trial), folder)
     _untimed(trial, *RAYBULK, "build", folder, "--cell-records", "--compression=snappy", "--output", files)
     return trial.hfiles_in(files)
 
@@ -57,7 +57,7 @@ def _import_files(trial: Trial, run: Run) -> Output:
 
 def _copytable(trial: Trial, run: Run, *options: str) -> Output:
     table = trial.table()
-    run({}, *options, "--cacheRow=1000", f"--new.name={table}", _loaded_table(trial))
+    run({}, *options, "--cacheRow=1000", f"--new.name={table}", loaded_table(trial))
     return trial.cells_of(table)
 
 
