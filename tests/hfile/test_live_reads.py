@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import raybulk
+from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import Cell, CellType, Family, Selection, TableName
 from raybulk.hbase.reading.compare import compare_tables
 from raybulk.job.scanning import Scanning
@@ -84,12 +85,13 @@ def test_a_scan_goes_on_through_a_split_and_a_reopening(cluster, hbase_url, tabl
 
 @pytest.mark.slow
 def test_a_scan_goes_on_through_a_move_an_expired_lease_and_a_gateway_hanging_up(tmp_path):
-    from raybulk.hbase.client import Cluster
-
+    labels = "org.apache.hadoop.hbase.security.visibility.VisibilityController"
     settings = {
         "hbase.client.scanner.timeout.period": 2000,
         "hbase.server.thread.wakefrequency": 200,
         "hbase.thrift.server.socket.read.timeout": 2000,
+        "hbase.coprocessor.master.classes": labels,
+        "hbase.coprocessor.region.classes": labels,
     }
     with running(tmp_path, [Hdfs(), HBase(settings, extra_region_servers=1)]) as sandbox:
         url = f"{sandbox.status().hbase_url}/t"
@@ -102,11 +104,9 @@ def test_a_scan_goes_on_through_a_move_an_expired_lease_and_a_gateway_hanging_up
             assert cluster.regions(table)[0].server != region.server
 
         assert _rows_read_around(url, [lambda: time.sleep(4), move]) == rows
-        assert (
-            "lease expired"
-            in (sandbox.processes.folder / "hbase.log").read_text()
-            + (sandbox.processes.folder / "regionserver-1.log").read_text()
-        )
+        assert any("lease expired" in log.read_text() for log in sandbox.processes.folder.glob("*.log"))
+        with pytest.raises(raybulk.ClusterError, match="visibility labels"):
+            splits_of(url, is_copy=True)
         gateway = f"hbase+thrift://127.0.0.1:{sandbox.status().thrift_port}/t"
         assert _rows_read_around(gateway, [lambda: time.sleep(4)]) == rows
 

@@ -78,8 +78,12 @@ def test_every_encoding_comes_back_as_the_value_that_was_loaded(tmp_path):
     [
         (["a", {"literal": "::"}, "b"], {"a": ["x", ""], "b": ["y:z", "é"]}),
         (
-            [{"salt": "java_hash", "buckets": 100, "digits": 2}, {"literal": ":"}, "a"]
-            + [{"field": "b", "as": "epoch_millis", "descending": True}],
+            [
+                {"salt": "java_hash", "buckets": 100, "digits": 2},
+                {"literal": ":"},
+                "a",
+                {"field": "b", "as": "epoch_millis", "descending": True},
+            ],
             {"a": ["user:1", "u"], "b": [MOMENT, MOMENT]},
         ),
         ([{"salt": "md5", "bytes": 2}, {"field": "a", "reverse": True}], {"a": ["example.com", "é1"]}),
