@@ -46,6 +46,16 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Verification:
+    files: int
+    cells: int
+    files_checked: bool  # False for a run: the database has taken its files
+    table: str | None = None
+    differences: Sequence[str] = ()
+    is_sample: bool = False  # whether `cells` are only some of those that were loaded
+
+
+@dataclass(frozen=True)
 class KeySample:
     """Sort keys in order, each standing for about the same number of bytes."""
 

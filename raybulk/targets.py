@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from raybulk.errors import UsageError
+from raybulk.job.cassandra import Cassandra
+
 if TYPE_CHECKING:
     from raybulk.hbase.target import HBaseTarget
     from raybulk.job.job import Job
@@ -11,6 +14,14 @@ if TYPE_CHECKING:
 
 
 def target_for(job: Job, started_ms: int) -> Target:
+    from raybulk.cassandra.access import is_cassandra_url
+
+    if is_cassandra_url(job.to) if job.to else job.create_table:
+        from raybulk.cassandra.target import CassandraTarget
+
+        return CassandraTarget(job, started_ms)
+    for name in sorted(job.model_fields_set & Cassandra.model_fields.keys()):
+        raise UsageError(f"{name} applies to Cassandra: give a cassandra:// URL, or create_table")
     kind = _hbase_target(job)
     if job.tables:
         from raybulk.hbase.several import SeveralTables

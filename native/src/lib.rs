@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod arrow;
 mod buffer;
 mod groups_api;
+mod file;
 mod hfile_api;
 mod mapping_api;
 mod runs_api;

@@ -20,7 +20,7 @@ use crate::InputError;
 use crate::arrow::{AnyBatch, ArrowBatch};
 use crate::runs_api::{Records, Sorted};
 
-fn raise(error: Error) -> PyErr {
+pub(crate) fn raise(error: Error) -> PyErr {
     match error {
         Error::Input(message) => InputError::new_err(message),
         Error::Io(error) => match error.raw_os_error() {
@@ -30,13 +30,13 @@ fn raise(error: Error) -> PyErr {
     }
 }
 
-fn parse<T: DeserializeOwned>(json: &str) -> PyResult<T> {
+pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> PyResult<T> {
     // By way of a value, so that a message does not end in a place in the JSON.
     let parsed = serde_json::from_str(json).and_then(serde_json::from_value);
     parsed.map_err(|error| PyValueError::new_err(error.to_string()))
 }
 
-fn json(value: &impl Serialize) -> String {
+pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("plain data")
 }
 

@@ -1,4 +1,4 @@
-"""`raybulk inspect`: what an HFile, a folder of them or a run holds."""
+"""`raybulk inspect`: what an HFile, an SSTable, a folder of them or a run holds."""
 
 from __future__ import annotations
 
@@ -22,27 +22,34 @@ Json = dict[str, Any]
 
 
 def inspect(
-    path: Annotated[str, typer.Argument(metavar="PATH", help="An HFile, a folder of them, or a run folder.")],
+    path: Annotated[
+        str, typer.Argument(metavar="PATH", help="An HFile, an SSTable, a folder of them, or a run folder.")
+    ],
     cells: Annotated[bool, typer.Option("--cells", help="Print every cell, one to a line.")] = False,
     check: Annotated[
         bool, typer.Option("--check", help="Read all of each file: checksums, order of cells, index.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Describe an HFile, a folder of them, or a run."""
+    """Describe an HFile, an SSTable, a folder of them, or a run."""
     from raybulk import storage
+    from raybulk.cassandra.sstable import find_sstables, is_sstable
     from raybulk.hbase import hfile
     from raybulk.run.folder import RunFolder
 
     url = storage.absolute(path)
     with hfile.naming(url):
         entry = storage.storage_for(url).stat(url)
+    if entry and not entry.is_dir and is_sstable(url):
+        return _show_sstables([url], None, cells, check, as_json)
     if entry and not entry.is_dir:
         files = {url: hfile.metadata(url)}
     elif entry and (plan := RunFolder(url).read("plan")):
         if cells or check:
             raise UsageError(f"{url} is a run folder; --cells and --check apply to files")
         return _show(_describe_run(RunFolder(url), plan), as_json)
+    elif sstables := find_sstables(url):
+        return _show_sstables(sstables, url, cells, check, as_json)
     else:
         from raybulk.hbase.reading.folder import hfiles_in
 
@@ -56,6 +63,24 @@ def inspect(
         totals = {name: sum(file[name] for file in described) for name in ("cells", "size")}
         _show({"path": url, **totals, "files": described}, as_json)
     return None
+
+
+def _show_sstables(urls: list[str], folder: str | None, cells: bool, check: bool, as_json: bool) -> None:
+    from raybulk.cassandra.sstable import SSTable
+
+    sstables = list(map(SSTable, urls))
+    described = [sstable.metadata() | (sstable.check() if check else {}) for sstable in sstables]
+    if cells:
+        for cell in (cell for sstable in sstables for cell in sstable.cells()):
+            if as_json:
+                print(json.dumps(cell))
+            else:
+                say("  ".join(f"{name}={value}" for name, value in cell.items() if value not in (None, [])))
+    elif folder:
+        totals = {name: sum(file[name] for file in described) for name in ("partitions", "size")}
+        _show({"path": folder, **totals, "files": described}, as_json)
+    else:
+        _show(described[0], as_json)
 
 
 def _describe_hfile(url: str, found: Metadata, check: bool) -> Json:

@@ -11,7 +11,7 @@ import typer
 if TYPE_CHECKING:
     from raybulk.sandbox import Sandbox, Status
 
-app = typer.Typer(help="Run a real HBase on a real HDFS, on this machine.", no_args_is_help=True)
+app = typer.Typer(help="Run a real HBase on HDFS, or Cassandra, on this machine.", no_args_is_help=True)
 
 Folder = Annotated[
     Path | None,
@@ -23,16 +23,28 @@ Folder = Annotated[
     ),
 ]
 WithKerberos = Annotated[bool, typer.Option("--kerberos", help="Secure HDFS and HBase with a KDC and ACLs.")]
+WithCassandra = Annotated[bool, typer.Option("--cassandra", help="Cassandra, instead of HBase and HDFS.")]
+Nodes = Annotated[int, typer.Option(min=1, max=9, help="How many Cassandra nodes.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the status as JSON.")]
 
 
 @app.command()
-def up(folder: Folder = None, kerberos: WithKerberos = False, as_json: AsJson = False) -> None:
+def up(
+    folder: Folder = None,
+    kerberos: WithKerberos = False,
+    cassandra: WithCassandra = False,
+    nodes: Nodes = 1,
+    as_json: AsJson = False,
+) -> None:
     """Start the servers, empty. The first start fetches their jars with Maven."""
-    from raybulk.sandbox import HBase, Hdfs, Part
+    from raybulk.sandbox import Cassandra, HBase, Hdfs, Part
     from raybulk.sandbox.kerberos import secured
 
     parts: list[Part] = secured(Hdfs(), HBase()) if kerberos else [Hdfs(), HBase()]
+    if cassandra and not kerberos:
+        parts = [Cassandra(nodes)]
+    elif cassandra or nodes > 1:
+        raise typer.BadParameter("--nodes goes with --cassandra, and --kerberos does not")
     sandbox = _sandbox(folder)
     if not sandbox.status().running:
         typer.echo(f"Starting the sandbox; its logs are in {sandbox.processes.folder}", err=True)
@@ -54,11 +66,11 @@ def down(folder: Folder = None) -> None:
 
 
 @app.command()
-def fetch() -> None:
+def fetch(cassandra: WithCassandra = False) -> None:
     """Fetch the jars and start nothing, so that `up` needs no network."""
-    from raybulk.sandbox import HBase
+    from raybulk.sandbox import Cassandra, HBase
 
-    typer.echo(HBase.jars.fetch())
+    typer.echo((Cassandra if cassandra else HBase).jars.fetch())
 
 
 @app.command(context_settings={"allow_interspersed_args": False})

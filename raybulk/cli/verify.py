@@ -10,18 +10,21 @@ from raybulk.cli.compare import compare
 from raybulk.cli.flags import as_settings, with_flags
 from raybulk.cli.output import say
 from raybulk.errors import ReadBackError, UsageError
+from raybulk.job.cassandra import Cassandra
 from raybulk.job.scanning import Scanning
 
 app = typer.Typer()
 
 _MOST_SHOWN = 20
+_FOR_CASSANDRA = [name for name in Cassandra.model_fields if name.startswith(("cassandra_", "consistency"))]
 
 
 @app.command()
-@with_flags(Scanning.model_fields.keys() - {"read_as"})
+@with_flags({*Scanning.model_fields, *_FOR_CASSANDRA} - {"read_as"})
 def verify(
     source: Annotated[
-        str, typer.Argument(metavar="DIR|URL", help="A folder of HFiles, a run's folder, or a table.")
+        str,
+        typer.Argument(metavar="DIR|URL", help="A folder of HFiles or SSTables, a run's folder, or a table."),
     ],
     to: Annotated[
         str | None, typer.Option("--to", help="The table to compare with. Default: a run's own.")
@@ -30,9 +33,11 @@ def verify(
     **flags: Any,
 ) -> None:
     """Check files in full; or a table against what was loaded into it, or against another table."""
+    from raybulk.cassandra import verify as cassandra
     from raybulk.hbase import verify as hbase
     from raybulk.hbase.reading.source import is_table_source
 
+    access = as_settings({name: flags.pop(name) for name in _FOR_CASSANDRA})
     if is_table_source(source):
         if not to:
             raise UsageError("name the other table with --to")
@@ -40,14 +45,18 @@ def verify(
         return
     if given := as_settings(flags):
         raise UsageError(f"--{min(given).replace('_', '-')} applies only to a comparison of two tables")
-    result = hbase.verify(source, to)
+    result = (
+        cassandra.verify(source, to, access)
+        if cassandra.is_for_cassandra(source, to)
+        else hbase.verify(source, to)
+    )
     if as_json:
         print(json.dumps(asdict(result), indent=2))
     else:
         if result.files_checked:
             say(f"{result.files:,} files with {result.cells:,} cells are sound.")
         if result.table and not result.differences:
-            say(f"{result.table} holds all {result.cells:,} cells.")
+            say(f"{result.table} holds all {result.cells:,} cells{' of the sample' * result.is_sample}.")
         for difference in result.differences[:_MOST_SHOWN]:
             say(difference)
     if result.differences:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby, islice
 from operator import attrgetter
 
@@ -19,19 +18,10 @@ from raybulk.hbase.survey import survey
 from raybulk.hbase.target import connect
 from raybulk.run.folder import RunFolder
 from raybulk.storage import join, storage_for
-from raybulk.target import DataFile
+from raybulk.target import DataFile, Verification
 
 _MOST_NAMED = 10
 _LOOKED_UP_AT_ONCE = 500
-
-
-@dataclass(frozen=True)
-class Verification:
-    files: int
-    cells: int
-    files_checked: bool  # False for a run: HBase has taken its files
-    table: str | None = None
-    differences: list[str] = field(default_factory=list)
 
 
 def verify(source: str, to: str | None = None) -> Verification:

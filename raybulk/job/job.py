@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from raybulk.errors import UsageError, did_you_mean
+from raybulk.job.cassandra import Cassandra
 from raybulk.job.cells import Cells
 from raybulk.job.hbase import HBase
 from raybulk.job.reading import Reading
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _MAX_JOB_FILE = 2**24
 
 
-class Job(HBase, Scanning, Reading, Cells, Running):
+class Job(Cassandra, HBase, Scanning, Reading, Cells, Running):
     def stated(self) -> dict[str, Any]:
         """The settings that were given, as JSON that `make_job` takes."""
         stated = self.model_dump(mode="json", by_alias=True, exclude_unset=True)

@@ -14,7 +14,19 @@ from raybulk.hooks.loading import hook_name
 from raybulk.job.base import Settings
 
 # These change how a run goes, and not what it leaves in the table.
-FREE_SETTINGS = frozenset({"run_dir", "scratch", "workers", "memory", "progress", "read_back", "rate_limit"})
+FREE_SETTINGS = frozenset(
+    {
+        "run_dir",
+        "scratch",
+        "workers",
+        "memory",
+        "progress",
+        "read_back",
+        "rate_limit",
+        "stream_rate",
+        "stream_timeout",
+    }
+)
 _PERCENTAGE = re.compile(r"([0-9]+(\.[0-9]*)?|\.[0-9]+) ?%")
 
 

@@ -8,7 +8,7 @@ import re
 import socket
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -119,8 +119,8 @@ class Processes:
         self.kill(name)
         self.start(Server(**json.loads(self._record(name).read_text())["server"]))
 
-    def kill_all(self) -> None:
-        for name in self.pids():
+    def kill_all(self, but: Iterable[str] = ()) -> None:
+        for name in self.pids().keys() - set(but):
             self.kill(name)
             self._record(name).unlink()
 

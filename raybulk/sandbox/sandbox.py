@@ -64,6 +64,8 @@ class Sandbox:
                 except BaseException:
                     self._clear()
                     raise
+            elif not set(names).intersection(self._state()["started"]):
+                self._add(parts, names)
             elif missing := [name for name in names if name not in self._state()["started"]]:
                 raise UsageError(
                     f"the sandbox is running without {', '.join(missing)}; `raybulk sandbox down` stops it"
@@ -91,17 +93,36 @@ class Sandbox:
         jvm = [find_java(), f"-Xmx{heap}", *status.jvm_options, *options, "-cp", status.classpath]
         return [*jvm, str(main), *map(str, arguments)]
 
+    def _add(self, parts: Sequence[Part], names: list[str]) -> None:
+        """HBase and Cassandra share nothing, so either can start beside the other."""
+        state, servers = self._state(), self.processes.pids()
+        try:
+            self._start(parts)
+            state = {**self._state(), "started": state["started"] + names}
+        except BaseException:
+            self.processes.kill_all(but=servers)
+            raise
+        finally:
+            self._write_state(state)
+
     def _start(self, parts: Sequence[Part]) -> None:
         check_java()
-        self.conf.mkdir()
-        self.data.mkdir()
+        self.conf.mkdir(exist_ok=True)
+        self.data.mkdir(exist_ok=True)
         setup = Setup(self.conf, self.data, classpath=[str(self.conf)])
         setup.jvm_options += ["-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={self.data}"]
         for part in parts:
             part.configure(setup)
         setup.write_sites()
-        clients = {"classpath": os.pathsep.join(setup.classpath), "jvm_options": setup.jvm_options}
-        self._write_state({"status": {**setup.addresses, **clients, "env": setup.env}})
+        clients: dict[str, Any] = {
+            "classpath": os.pathsep.join(setup.classpath),
+            "jvm_options": setup.jvm_options,
+        }
+        clients["env"] = setup.env
+        earlier = self._state().get("status", {})
+        # The classpath, options and environment are HBase's wherever it runs.
+        status = {**clients, **earlier} if "hbase_url" in earlier else {**earlier, **clients}
+        self._write_state({"status": {**status, **setup.addresses}})
         for part in parts:
             part.start(self)
 

@@ -28,6 +28,12 @@ pub struct Dialect {
     pub(crate) unit: Option<Unit>,
 }
 
+impl Dialect {
+    pub fn unit(&self) -> Option<Unit> {
+        self.unit
+    }
+}
+
 impl TryFrom<DialectSettings> for Dialect {
     type Error = Cause;
 
