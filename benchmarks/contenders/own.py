@@ -17,10 +17,10 @@ RAYBULK = (sys.executable, "-m", "raybulk")
 _held: list[Any] = []  # in the child process, the input of its calls
 
 
-def command(trial: Trial, verb: str, settings: Mapping[str, Any]) -> list[str]:
-    """`raybulk VERB` on the workload's files, with these further settings."""
+def command(trial: Trial, verb: str, settings: Mapping[str, Any], cells: bool = True) -> list[str]:
+    """`raybulk VERB` on the workload's files, with these further settings. `cells` adds HBase's."""
     workload, job_file = trial.workload, trial.folder / "job.toml"
-    job = {**workload.file_settings(), **workload.cell_settings(), **settings}
+    job = {**workload.file_settings(), **(workload.cell_settings() if cells else {}), **settings}
     job_file.write_text("".join(f"{name} = {_toml(value)}\n" for name, value in job.items()))
     return [*RAYBULK, verb, str(trial.input.folder), "--config", str(job_file), "--json"]
 

@@ -197,8 +197,9 @@ class Cluster:
         for kind, statement in statements:
             if kind != "keyspace" and self.session.keyspace != keyspace:
                 self.session.set_keyspace(keyspace)
-            if not self.session.execute(statement).response_future.is_schema_agreed:
-                raise ClusterError("the nodes did not agree on the new schema in time; try again")
+            self.session.execute(statement)
+            # Raises unless all nodes come to agree on the schema.
+            self.session.cluster.refresh_keyspace_metadata(keyspace)
 
     def _keyspace_row(self) -> dict[str, Any]:
         rows = {row["keyspace_name"]: row for row in self._rows("SELECT * FROM system_schema.keyspaces")}

@@ -66,6 +66,7 @@ class Sender(Rehearsal):
         self._level = ConsistencyLevel.name_to_value[destination.consistency.upper()]
         self._throttle = Throttle(destination.rows_per_second)
         self._in_flight: deque[tuple[Any, Any]] = deque()
+        self._queries = self._spell_queries()
         self._prepared: dict[int, Any] = {}
 
     def write(self, records: Sorted) -> list[DataFile]:
@@ -88,7 +89,7 @@ class Sender(Rehearsal):
         batch.keyspace, batch.routing_key = self._destination.table.keyspace, routing_key
         for verb, values in statements:
             if verb not in self._prepared:
-                self._prepared[verb] = self._session.prepare(self._queries()[verb])
+                self._prepared[verb] = self._session.prepare(self._queries[verb])
             bound = BoundStatement(self._prepared[verb])
             bound.values = values
             batch.add(bound)
@@ -108,7 +109,7 @@ class Sender(Rehearsal):
                 answer = self._session.execute_async(batch)
         answer.result()
 
-    def _queries(self) -> list[str]:
+    def _spell_queries(self) -> list[str]:
         """One for each `Verb` of native/sstable/src/rows/statements.rs."""
         table = self._destination.table
         name = table.quoted
@@ -120,7 +121,8 @@ class Sender(Rehearsal):
             return f"INSERT INTO {name} ({names}) VALUES ({marks}) USING TIMESTAMP ? AND TTL ?"
 
         def delete(columns: list[str]) -> str:
-            return f"DELETE FROM {name} USING TIMESTAMP ? WHERE {' AND '.join(f'{quote(c)} = ?' for c in columns)}"
+            where = " AND ".join(f"{quote(column)} = ?" for column in columns)
+            return f"DELETE FROM {name} USING TIMESTAMP ? WHERE {where}"
 
         regulars, statics = self._statements.columns(False), self._statements.columns(True)
         return [insert(primary + regulars), insert(key + statics), delete(primary), delete(key)]

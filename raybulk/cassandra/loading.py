@@ -15,7 +15,7 @@ from raybulk.cassandra.access import Access
 from raybulk.cassandra.cluster import Cluster, LiveTable
 from raybulk.cassandra.ring import Node, Ring, TokenRange, token_of, without
 from raybulk.cassandra.sstable import COMPANIONS, SSTable
-from raybulk.cassandra.stream import NodeError, Parcel, session_with
+from raybulk.cassandra.stream import NodeError, Parcel, Session, session_with
 from raybulk.errors import ClusterError, InputError, PartialLoadError
 from raybulk.storage import join
 from raybulk.target import Check, DataFile
@@ -37,15 +37,16 @@ _MOST_RINGS = 5
 Shares = dict[Node, list[TokenRange]]
 
 
-def unreachable_nodes(ring: Ring, access: Access, timeout: float) -> dict[Node, str]:
+def unreachable_nodes(ring: Ring, access: Access) -> dict[Node, str]:
     """With the cause for each. Raises if that is all of them, or if one has a protocol that is unknown."""
 
     def probe(node: Node) -> str | None:
         try:
-            with session_with(node, access.node_tls, timeout):
-                return None
+            with session_with(node, access.node_tls) as session:
+                session.load_nothing()
         except NodeError as error:
             return str(error)
+        return None
 
     with ThreadPoolExecutor(_THREADS) as pool:
         failed = {
@@ -103,6 +104,7 @@ class Loading:
         self._held: dict[tuple[str, str], list[Sequence[int]]] = defaultdict(list)  # by node's id and path
         self._awaited: dict[str, int] = {}  # how many nodes have yet to confirm each file
         self._failed: dict[Node, str] = {}
+        self._sessions: list[Session] = []
         self._sent = 0
 
     def load(self, cluster: Cluster) -> dict[str, Any]:
@@ -135,7 +137,7 @@ class Loading:
         return {node: left for node, own in shares if (left := without(own, self._held[node.id, file.path]))}
 
     def _deliver(self, live: LiveTable, ring: Ring, missing: dict[DataFile, Shares]) -> None:
-        self._failed = unreachable_nodes(ring, self._access, self._job.stream_timeout)
+        self._failed = unreachable_nodes(ring, self._access)
         by_node: dict[Node, list[_Delivery]] = defaultdict(list)
         pool = ThreadPoolExecutor(_THREADS)
         try:
@@ -148,6 +150,8 @@ class Loading:
             list(pool.map(lambda lane: self._send(live, *lane), in_turn))
         except BaseException:
             self._stopped.set()
+            for session in list(self._sessions):
+                session.interrupt()
             raise
         finally:
             pool.shutdown(cancel_futures=True)
@@ -191,6 +195,7 @@ class Loading:
             try:
                 if parcels := [delivery.parcel for delivery in deliveries if delivery.parcel.partitions]:
                     with session_with(node, self._access.node_tls, self._job.stream_timeout) as session:
+                        self._sessions.append(session)
                         session.load(live.id, parcels, self._pace)
             except NodeError as error:
                 self._failed[node] = str(error)

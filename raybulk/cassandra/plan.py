@@ -204,6 +204,6 @@ class RowPlanner(Planner):
         for name in self._fields:
             if name not in used and name not in self._spec.named_fields():
                 raise InputError(
-                    f"{self._origin}: field {name!r} fills no column of {table}{did_you_mean(name, table.columns)}: "
-                    "exclude it, or give it a column with columns, as COLUMN=FIELD"
+                    f"{self._origin}: field {name!r} fills no column of {table}"
+                    f"{did_you_mean(name, table.columns)}: exclude it, or set columns as COLUMN=FIELD"
                 )

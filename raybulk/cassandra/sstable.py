@@ -108,7 +108,7 @@ class SSTable:
                 yield from json.loads(cells)
 
     def check(self) -> dict[str, int]:
-        """Reads every row, and checks the other components against them. Counts partitions, rows and cells."""
+        """Checks the other components against every row. Gives counts, and a digest of the cells."""
         with self.errors(), self._open(DATA) as data, self._open("Index.db") as index:
             bloom = self._read("Filter.db") if self.sizes.get("Filter.db") else None
             counts: dict[str, int] = json.loads(self.reader.check(data, index, bloom))

@@ -13,7 +13,7 @@ import struct
 import uuid
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -56,7 +56,7 @@ def _text(text: str) -> bytes:
 
 def _vint(number: int) -> bytes:
     further = (max(number.bit_length(), 1) - 1) // 7
-    return (number | (2**further - 1) << (7 * further + 1)).to_bytes(further + 1)
+    return (number | (2**further - 1) << (7 * further + 8)).to_bytes(further + 1)
 
 
 class Session:
@@ -79,15 +79,11 @@ class Session:
                 raise _unknown(self._node, f"streaming version {version}")
 
     def load(self, table_id: uuid.UUID, parcels: Sequence[Parcel], pace: Callable[[int], None]) -> None:
-        """Returns once the node has committed them. `pace` is given each number of bytes before it is sent."""
+        """Returns once the node has committed them. `pace` is told of bytes before they are sent."""
         files = [(SSTable(parcel.url), parcel) for parcel in parcels]
         count = sum(len(sstable.sizes) if parcel.sections is None else 1 for sstable, parcel in files)
         send = self._socket.sendall
-        # Session 0; no pending repair, and no preview.
-        send(bytes([_INIT]) + self._sender + bytes(4) + self._plan_id + _text("Bulk Load") + bytes(5))
-        send(struct.pack(">Bii16siq", _PREPARE, 0, 1, table_id.bytes, count, sum(p.size for p in parcels)))
-        self._await(_PREPARED)
-        self._receive(4)
+        self._prepare([table_id.bytes + struct.pack(">iq", count, sum(parcel.size for parcel in parcels))])
         for number, (sstable, parcel) in enumerate(files):
             # From the initiator; session 0; the file's number; never repaired, and no pending repair.
             numbers = struct.pack(">?iiq?", False, 0, number, 0, False)
@@ -97,6 +93,23 @@ class Session:
                     pace(len(part := piece[start : start + _SEND_SIZE]))
                     send(part)
         self._await(_COMPLETE)
+
+    def load_nothing(self) -> None:
+        """Proves that the node takes streams. It would log an error for a connection with no session."""
+        self._prepare([])
+        self._await(_COMPLETE)
+
+    def interrupt(self) -> None:
+        """From another thread. The node drops what it has not committed."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _prepare(self, tables: list[bytes]) -> None:
+        # Session 0; no pending repair, and no preview. Then no requests, and what each table will get.
+        init = bytes([_INIT]) + self._sender + bytes(4) + self._plan_id + _text("Bulk Load") + bytes(5)
+        self._socket.sendall(init + struct.pack(">Bii", _PREPARE, 0, len(tables)) + b"".join(tables))
+        self._await(_PREPARED)
+        self._receive(4)
 
     def _await(self, wanted: int) -> None:
         while (kind := self._receive(1)[0]) != wanted:
@@ -150,7 +163,7 @@ def _unknown(node: Node, what: str) -> ClusterError:
 
 
 @contextmanager
-def session_with(node: Node, tls: Tls | None, timeout: float) -> Iterator[Session]:
+def session_with(node: Node, tls: Tls | None, timeout: float = _CONNECT_SECONDS) -> Iterator[Session]:
     """Raises NodeError when the node fails, and a plain ClusterError when its protocol is unknown."""
     if node.release.split(".")[0] not in _RELEASES:
         raise _unknown(node, f"Cassandra {node.release}")

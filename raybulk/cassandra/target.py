@@ -178,7 +178,7 @@ class CassandraTarget:
         if self._job.mode == "direct" or self._job.output:
             return _Found(live.table)
         checks, ring = [check_ring_is_settled(cluster)], cluster.ring()
-        down = unreachable_nodes(ring, self._reach, self._job.stream_timeout)
+        down = unreachable_nodes(ring, self._reach)
         outcome = f"the load will be partial, for lack of {', '.join(down.values())}"
         checks.append(Check("replicas", outcome if down else f"all {len(ring.nodes)} take streams"))
         if live.has_views:

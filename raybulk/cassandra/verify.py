@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from raybulk.cassandra.access import Access, is_cassandra_url
 from raybulk.cassandra.sstable import Expected, SSTable, find_sstables
 from raybulk.errors import InputError, ReadBackError, UsageError
-from raybulk.run.finishing import built_manifest
 from raybulk.run.folder import RunFolder
+from raybulk.run.manifest import BUILD_MANIFEST, read_build
+from raybulk.run.plan import names_in
 from raybulk.storage import absolute, join
 from raybulk.target import DataFile, Verification
 
@@ -24,18 +25,25 @@ _SAMPLED_PARTITIONS = 200
 _MOST_DIFFERENCES = 100
 
 
-def survey(folder: str) -> list[DataFile]:
-    """Checks every row of every SSTable in the folder, whichever tool wrote it."""
+def survey(folder: str, *, in_full: bool = False) -> list[DataFile]:
+    """Reads every row of another tool's files. For our own, the digests that loading checks are enough."""
     folder = absolute(folder)
-    urls = find_sstables(folder)
+    built, urls = read_build(folder), find_sstables(folder)
+    if not built and any(name.startswith("_raybulk") for name in names_in(folder)):
+        raise InputError(f"{folder} holds an unfinished build; resume its run first")
     if len(places := sorted({url.rpartition("/")[0] for url in urls})) > 1:
-        raise InputError(
-            f"{folder} has SSTables in several folders, such as {places[0]} and {places[1]}; name one"
-        )
+        raise InputError(f"{folder} has SSTables in both {places[0]} and {places[1]}; name one")
+    listed = {join(folder, file.path): file for file in built.files} if built else {}
+    if built and (odd := listed.keys() ^ urls):
+        raise InputError(f"{min(odd)} is either in the folder or in {BUILD_MANIFEST}, but not in both")
+    if built and not in_full:
+        return list(built.files)
     with ThreadPoolExecutor() as pool:
-        return sorted(
-            pool.map(lambda url: SSTable(url).data_file(folder), urls), key=lambda file: file.first_key
-        )
+        files = list(pool.map(lambda url: SSTable(url).data_file(folder), urls))
+    for url, file in zip(urls, files, strict=True):
+        if file.digest != listed.get(url, file).digest:
+            raise InputError(f"{url} or one of its components has changed since it was written")
+    return sorted(files, key=lambda file: file.first_key)
 
 
 def keep_sample(run: RunFolder, manifest: Manifest) -> None:
@@ -79,8 +87,8 @@ def read_back(run: RunFolder, access: Access, consistency: str) -> dict[str, Any
             return {"read_back": {"skipped": f"this user may not read {comparison.table}"}}
     if difference:
         raise ReadBackError(
-            f"the files are loaded, but in {comparison.table} {difference}; a deletion with a later timestamp, "
-            "or a greater value with the same one, would hide what was loaded"
+            f"the files are loaded, but in {comparison.table} {difference}; a later deletion, "
+            "or a greater value with the same timestamp, would hide what was loaded"
         )
     return {"read_back": dict(comparison.counts)}
 
@@ -112,11 +120,7 @@ def verify(source: str, to: str | None, settings: dict[str, Any]) -> Verificatio
         compared = _compare(to or plan["job"]["to"], job, rows, overwrites=True)
         return Verification(len(manifest.files), cells, False, *compared, is_sample=True)
     folder = absolute(plan["job"]["output"] if plan else source)
-    files = survey(folder)
-    if built := built_manifest(folder):
-        if odd := {(file.path, file.digest) for file in built.files} ^ {(f.path, f.digest) for f in files}:
-            raise InputError(f"{join(folder, min(odd)[0])} is missing, or is not as it was built")
-    elif not files:
+    if not (files := survey(folder, in_full=True)):
         raise InputError(f"{folder} holds no SSTables and no run")
     counts = len(files), sum(file.cells for file in files), True
     if not to:

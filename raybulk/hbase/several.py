@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from raybulk import mapping
 from raybulk.errors import InputError, UsageError
 from raybulk.hbase.model import TableName
-from raybulk.hbase.survey import read_build
 from raybulk.hbase.url import TableUrl
 from raybulk.mapping.spec import table_names
 from raybulk.mapping.writers import SeveralWriters
+from raybulk.run.manifest import read_build
 from raybulk.run.plan import names_in
 from raybulk.storage import join
 from raybulk.target import Check, DataFile, KeySample, WriterFactory

@@ -6,13 +6,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from raybulk.errors import InputError, StorageError
+from raybulk.errors import InputError
 from raybulk.hbase import hfile
 from raybulk.hbase.load.cutting import data_file
 from raybulk.hbase.load.threads import in_parallel
-from raybulk.run.documents import read_document, storage_errors
-from raybulk.run.manifest import BUILD_MANIFEST, Manifest
-from raybulk.storage import Entry, absolute, join, storage_for
+from raybulk.run.documents import storage_errors
+from raybulk.run.manifest import BUILD_MANIFEST, Manifest, read_build
+from raybulk.storage import Entry, absolute, storage_for
 from raybulk.target import DataFile
 
 _PART = re.compile(r"(part|task|attempt)[-_].*|\d+|[0-9a-f]{32}")  # a reducer's folder, or a region's
@@ -57,14 +57,6 @@ def survey(folder: str, depth: str | None = None, built: Manifest | None = None)
     files = [file for file, _ in found if file.cells]
     metadata = {file.path: metadata for file, metadata in found if file.cells}
     return Survey(folder, files, metadata, len(found) - len(files), built)
-
-
-def read_build(folder: str) -> Manifest | None:
-    document = read_document(url := join(folder, BUILD_MANIFEST))
-    try:
-        return None if document is None else Manifest.from_json(document)
-    except (KeyError, TypeError, ValueError):
-        raise StorageError(f"{url} is damaged") from None
 
 
 def _list_files(folder: str, is_built: bool) -> dict[str, Entry]:

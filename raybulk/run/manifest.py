@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from raybulk.errors import StorageError
+from raybulk.run.documents import read_document
+from raybulk.storage import join
 from raybulk.target import DataFile
 
 BUILD_MANIFEST = "_manifest.json"  # at the top of a folder that `build` wrote
@@ -26,6 +29,14 @@ class Manifest:
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> "Manifest":
         return cls(**{**document, "files": [file_from_json(file) for file in document["files"]]})
+
+
+def read_build(folder: str) -> Manifest | None:
+    document = read_document(url := join(folder, BUILD_MANIFEST))
+    try:
+        return None if document is None else Manifest.from_json(document)
+    except (KeyError, TypeError, ValueError):
+        raise StorageError(f"{url} is damaged") from None
 
 
 def file_to_json(file: DataFile) -> dict[str, Any]:

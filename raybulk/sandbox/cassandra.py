@@ -13,7 +13,7 @@ from raybulk.sandbox.setup import Setup
 
 _DAEMON = "org.apache.cassandra.service.CassandraDaemon"
 
-_JVM_OPTIONS = [
+JVM_OPTIONS = [
     *add_opens(["java.io", "java.nio", "java.math", "java.util", "sun.nio.ch"]),
     *add_opens(f"java.lang{inner}" for inner in ("", ".module", ".ref", ".reflect")),
     *add_opens(["java.util.concurrent", "java.util.concurrent.atomic"]),
@@ -81,7 +81,7 @@ class Cassandra:
             (setup.conf / f"cassandra{number}.jmx").write_text(str(free_port()))
         setup.addresses["cassandra_port"] = native_ports[0]
         setup.classpath.append(self.jars.classpath())
-        setup.jvm_options += _JVM_OPTIONS
+        setup.jvm_options += JVM_OPTIONS
 
     def start(self, sandbox: Sandbox) -> None:
         agent = next(self.jars.fetch().glob("jamm-*.jar"))
@@ -132,7 +132,7 @@ class Node:
             find_java(),
             f"-Xmx{heap}",
             "-XX:+UseSerialGC",
-            *_JVM_OPTIONS,
+            *JVM_OPTIONS,
             f"-Djava.io.tmpdir={self.sandbox.data}",
             f"-Dlogback.configurationFile={self.sandbox.conf / 'cassandra-logback.xml'}",
             f"-Dcassandra.config={self.config.as_uri()}",

@@ -19,7 +19,7 @@ ROUTES = ["whole", "sections", "import", "direct"]
 
 @dataclass
 class Case:
-    """`rows` map a column to its (text, literal). `at`, `life` and `op` are a row's time, TTL and operation."""
+    """`rows` map a column to its (text, literal). `at`, `life` and `op` are time, TTL and operation."""
 
     columns: dict[str, str]
     key: list[str]

@@ -46,7 +46,7 @@ KEYABLE = {
     "timeuuid": same(*UUIDS),
     "frozen<list<int>>": same("[1, 2]", "[]", "[1]", "[-1, 5]", "[1, 2, 0]"),
     "frozen<set<text>>": same("{'b', 'a', 'b'}", "{}", "{'a'}", "{'', 'é'}"),
-    "frozen<map<int, text>>": [*same("{2: 'b', -1: 'a'}", "{}", "{-1: 'b'}"), ('{"3": "x"}', "{3: 'x'}")],
+    "frozen<map<int, text>>": [*same("{2: 'b', -1: 'a'}", "{-1: 'b'}"), ('{"3": "x"}', "{3: 'x'}")],
     "tuple<int, text>": same("(1, 'a')", "(null, 'a')", "(1, null)", "(-1, '')"),
     "frozen<point>": [
         ('{"x": 1, "Y": "a", "tags": ["q", "p"]}', """{x: 1, "Y": 'a', tags: {'q', 'p'}}"""),

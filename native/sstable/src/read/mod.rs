@@ -31,6 +31,8 @@ pub struct Tally {
     pub partitions: u64,
     pub rows: u64,
     pub cells: u64,
+    /// Of the cells, in any order and however they are spread over files.
+    pub digest: u64,
 }
 
 impl SSTable {
@@ -108,6 +110,7 @@ impl SSTable {
                 "Statistics.db misstates the timestamps",
             )?;
             tally.cells += row.columns.iter().map(|column| column.cells.len() as u64).sum::<u64>();
+            tally.digest = tally.digest.wrapping_add(row.digest(&self.schema));
             tally.rows += u64::from(matches!(row.level, Level::Static | Level::Row));
             if row.level == Level::Partition {
                 let partition = (self.schema.partitioner.token(&row.key), row.key.clone());

@@ -2,11 +2,12 @@
 
 use std::io::{Read, Seek};
 
-use crate::bytes::Get;
+use crate::bytes::{Get, Put};
 use crate::format::compression::ChunkReader;
 use crate::format::row::*;
 use crate::rows::Stamp;
 use crate::schema::{Bases, Schema};
+use crate::token::murmur3;
 use crate::{Error, Result};
 
 const NOT_DELETED: i64 = i64::MIN;
@@ -48,6 +49,23 @@ pub struct StoredRow {
 }
 
 impl StoredRow {
+    pub(super) fn digest(&self, schema: &Schema) -> u64 {
+        let mut bytes = Vec::new();
+        std::iter::once(&self.key).chain(&self.clustering).for_each(|part| bytes.with_vint_length(part));
+        let (row_end, columns) = (bytes.len(), schema.columns(self.level == Level::Static));
+        let cells =
+            self.columns.iter().flat_map(|stored| stored.cells.iter().map(|cell| (stored.column, cell)));
+        cells.fold(0, |sum, (column, cell)| {
+            bytes.truncate(row_end);
+            bytes.with_vint_length(columns[column].name.as_bytes());
+            bytes.with_vint_length(&cell.path);
+            bytes.i64(cell.stamp.timestamp);
+            bytes.i32(cell.stamp.ttl);
+            cell.value.iter().for_each(|value| bytes.with_vint_length(value));
+            sum.wrapping_add(murmur3(&bytes).0 as u64)
+        })
+    }
+
     pub fn timestamps(&self) -> impl Iterator<Item = i64> {
         let of_columns = self
             .columns
