@@ -277,7 +277,7 @@ class Cluster:
         raw: bool = False,
         limit: int | None = None,
         attributes: Mapping[str, bytes] | None = None,
-        keys_only: bool = False,
+        first_cells: bool = False,
         row_regex: str | None = None,
     ) -> Iterator[Buffer]:
         """Cell blocks of whole rows. No row is lost or repeated when regions split or move."""
@@ -285,7 +285,7 @@ class Cluster:
         # Without `include_stop`, the server takes a scan whose ends are equal for a Get.
         scan = pb.Scan(start=start, stop=stop, include_stop=False, attributes=convert.attributes(attributes))
         convert.select(scan, selection)
-        if row_filter := convert.scan_filter(keys_only, row_regex):
+        if row_filter := convert.scan_filter(first_cells, row_regex):
             scan.filter.CopyFrom(row_filter)
         return iter(rows.TableScan(self._router, table, scan, limit))
 

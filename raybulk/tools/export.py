@@ -88,7 +88,7 @@ class _Export:
                 in_threads(publish, range(len(files)))
             storage.create(join(self.output, "_SUCCESS")).close()
         counts = sum((file.counts for file in files), Counter[str]())
-        seconds = {"total": round(time.monotonic() - started, 3)}
+        seconds = dict.fromkeys(("write", "total"), round(time.monotonic() - started, 3))
         entries = {"status": "exported", "files": len(files), "seconds": seconds, "output": self.output}
         return Outcome(
             Report.from_dict({**counts, **entries}), {"Map output records": counts["rows_written"]}

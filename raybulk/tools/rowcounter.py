@@ -62,7 +62,7 @@ class _Count:
         with Cluster(self.url) as cluster:
 
             def count(part: Range) -> int:
-                blocks = cluster.scan_blocks(self.url.table, *part, self.selection, keys_only=True)
+                blocks = cluster.scan_blocks(self.url.table, *part, self.selection, first_cells=True)
                 return sum(summarize_cell_block(block).rows for block in blocks)
 
             parts = [

@@ -85,9 +85,9 @@ def test_gets_and_scans_return_what_was_put(cluster, thrift):
     )
     assert list(as_rows(cluster.scan(table, limit=5))) == sorted(rows)[:5]
     assert list(cluster.scan(table, b"m\x00", b"m\x00")) == []
-    blocks = cluster.scan_blocks(table, keys_only=True, row_regex="^[mz]\x00$")
+    blocks = cluster.scan_blocks(table, first_cells=True, row_regex="^[mz]\x00$")
     assert as_rows(cell for block in blocks for cell in decode_cells(block)) == {
-        row: {b"f:": b"", b"f:\xff": b""} for row in (b"m\x00", b"z\x00")
+        row: {b"f:": b""} for row in (b"m\x00", b"z\x00")
     }
 
     keys = [b"absent", *reversed(rows)]

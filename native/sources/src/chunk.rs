@@ -11,6 +11,8 @@ pub(crate) const NOT_UTF8: &str = "is not UTF-8; state the file's encoding with 
 
 /// The field at fault, if there is one, and the cause.
 pub type Cause = (Option<String>, String);
+/// A row or a line, and its cause.
+type Fault = (usize, Cause);
 
 pub struct Chunk {
     pub batch: RecordBatch,
@@ -24,12 +26,7 @@ pub struct Chunk {
 impl Chunk {
     /// The unparsed rows and the rows at fault, in input order: their bytes, and the line (from 0) and cause
     /// of each. None if a fault names no row.
-    pub fn rejects(
-        &self,
-        data: &[u8],
-        newline: u8,
-        faults: Vec<(usize, Cause)>,
-    ) -> Option<(Vec<u8>, Vec<(usize, Cause)>)> {
+    pub fn rejects(&self, data: &[u8], newline: u8, faults: Vec<Fault>) -> Option<(Vec<u8>, Vec<Fault>)> {
         let mut bad = self.unparsed.clone();
         for (row, cause) in faults {
             bad.push((self.rows.get(row)?.clone(), cause));

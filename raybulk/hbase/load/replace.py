@@ -38,7 +38,7 @@ def check_replaceable(cluster: Cluster, table: Table, skipped: tuple[str, ...]) 
 
 def count_rows(cluster: Cluster, table: TableName) -> int:
     def count(region: Region) -> int:
-        blocks = cluster.scan_blocks(table, region.start_key, region.end_key, keys_only=True)
+        blocks = cluster.scan_blocks(table, region.start_key, region.end_key, first_cells=True)
         return sum(hfile.summarize_cell_block(block).rows for block in blocks)
 
     return sum(in_parallel(count, cluster.regions(table)))

@@ -79,17 +79,19 @@ def select(request: pb.Get | pb.Scan, selection: Selection) -> None:
         request.time_range.start, request.time_range.end = selection.time_range
 
 
-def scan_filter(keys_only: bool, row_regex: str | None) -> pb.Pair | None:
+def scan_filter(first_cells: bool, row_regex: str | None) -> pb.Pair | None:
     filters = []
     if row_regex is not None:
         regex = pb.Regex(pattern=row_regex, flags=_DOT_MATCHES_ALL, charset="UTF-8")
         comparator = _java_filter("RegexStringComparator", regex.SerializeToString())
         rows = pb.RowFilter(comparison=pb.RowFilter.Comparison(operator=2, comparator=comparator))
         filters.append(_java_filter("RowFilter", rows.SerializeToString()))
-    if keys_only:
-        filters.append(_java_filter("KeyOnlyFilter", b"\x08\x00"))  # with empty values, not their lengths
+    if first_cells:
+        filters.append(_java_filter("FirstKeyOnlyFilter", b""))
+    if len(filters) < 2:  # a list slows the server's scan
+        return filters[0] if filters else None
     both = pb.FilterList(operator=1, filters=filters)
-    return _java_filter("FilterList", both.SerializeToString()) if filters else None
+    return _java_filter("FilterList", both.SerializeToString())
 
 
 def _java_filter(name: str, settings: bytes) -> pb.Pair:
