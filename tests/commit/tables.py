@@ -1,5 +1,6 @@
 """Folders of HFiles, and what a table should hold once they are loaded."""
 
+import json
 import os
 import subprocess
 import sys
@@ -95,6 +96,9 @@ def run_command(*arguments, die_at=None, prefix=(), **variables):
     if die_at:
         paths = [str(Path(__file__).parent / "dying"), *filter(None, [os.environ.get("PYTHONPATH")])]
         variables |= {"DIE_AT": die_at, "PYTHONPATH": os.pathsep.join(paths)}
+        # As under `ray job submit`, the command's actors get them too.
+        for_actors = {"env_vars": {name: variables[name] for name in ("DIE_AT", "PYTHONPATH")}}
+        variables["RAY_JOB_CONFIG_JSON_ENV_VAR"] = json.dumps({"runtime_env": for_actors, "metadata": {}})
     command = [*prefix, sys.executable, "-m", "raybulk", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, timeout=600)
 

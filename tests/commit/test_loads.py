@@ -96,11 +96,8 @@ def test_a_byte_flipped_in_staging_is_found_by_the_same_run(
 def test_the_driver_is_killed_at_each_step_of_a_load(cluster, thrift, rows, tmp_path, on_ray):
     def load(run, die_at=""):
         settings = ("--key", "id", "--family", "a", "--timestamp", 1000, "--create", "--splits", "050")
-        # The driver actor takes its environment from its Ray, so it dies only on one that the command starts.
-        in_actor = die_at and not die_at.endswith(("plan", "manifest"))
-        ray = {"RAY_ADDRESS": "local"} if in_actor else on_ray
         return run_command(
-            "load", rows, "--to", cluster.url, *settings, "--run-dir", run, die_at=die_at, **ray
+            "load", rows, "--to", cluster.url, *settings, "--run-dir", run, die_at=die_at, **on_ray
         )
 
     assert load(tmp_path / "unbroken").returncode == 0

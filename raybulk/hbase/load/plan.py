@@ -62,9 +62,9 @@ class TablePlan:
                 self.splits = sorted(map(unescape, job.splits)) or None
         if job.create or not cluster:
             self.need_families(job.families.keys() - {ALL_FAMILIES})
-        for family in job.families.keys() - {ALL_FAMILIES, *self.table.families}:
-            hint = did_you_mean(family, self.table.families)
-            raise UsageError(f"families names {family!r}, which {name} does not have{hint}")
+        if unknown := sorted(job.families.keys() - {ALL_FAMILIES, *self.table.families}):
+            hint = did_you_mean(unknown[0], self.table.families)
+            raise UsageError(f"families names {unknown[0]!r}, which {name} does not have{hint}")
 
     def need_families(self, names: Iterable[str]) -> list[Family]:
         """Adds those that the job may make, and raises for any other that cannot be loaded."""
