@@ -129,6 +129,25 @@ def test_an_output_folder_that_only_the_head_sees_gets_every_file(cluster, tmp_p
     assert built(cluster.folder / "out") == as_table(rows)
 
 
+def run_own_program(ray, folder, runtime_env):
+    rows, log = numbered_rows(40_000), []
+    program = [sys.executable, str(Path(__file__).with_name("own_program.py"))]
+    command = ["timeout", "120", *program, str(write_tsv(folder / "rows.tsv", rows)), str(folder)]
+    assert ray.run_job(command, log.append, runtime_env) == 0, "".join(log)
+    assert built(folder / "paths") == as_table(rows)
+
+
+@pytest.mark.slow
+def test_a_users_program_keeps_its_session_while_another_holds_a_whole_worker(cluster, tmp_path):
+    run_own_program(cluster.ray, tmp_path, SHIPPED)
+
+
+@pytest.mark.slow
+def test_one_cpu_is_enough(tmp_path):
+    with ray_cluster(tmp_path, [1]) as ray:
+        run_own_program(ray, tmp_path, {})
+
+
 def sent_between(pids):
     """Bytes over the open connections among these processes, by the kernel's count."""
     listing = subprocess.run(["ss", "-HOtinp"], capture_output=True, text=True, check=True).stdout
