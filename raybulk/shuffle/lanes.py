@@ -40,6 +40,8 @@ class Lanes:
         self._budget, self._row_start = budget, row_start
         by_core = [node.id for node in nodes for _ in range(node.cores)]
         self._lanes = [_Lane(by_core[lane * len(by_core) // budget.lanes]) for lane in range(budget.lanes)]
+        # A merge is tied to its node. If it reserved a CPU there, other jobs could keep it waiting for ever.
+        self._merge_cpus = int(len(ray.nodes()) == 1)
         self._settled: list[Piece] = []
         self.edges: list[bytes] | None = None
         # By the reference of a merge's last result: those of its chunks.
@@ -84,7 +86,9 @@ class Lanes:
 
     def _merge(self, lane: _Lane) -> None:
         count = max(1, lane.size // self._budget.chunk)
-        task = merge_runs.options(num_returns=count + 1, scheduling_strategy=near(lane.node))
+        task = merge_runs.options(
+            num_cpus=self._merge_cpus, num_returns=count + 1, scheduling_strategy=near(lane.node)
+        )
         digests = [piece.contents.digest for piece in lane.loose]
         *chunks, contents = task.remote(count, digests, *(piece.ref for piece in lane.loose))
         self.merges[contents] = chunks

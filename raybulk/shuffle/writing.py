@@ -30,8 +30,9 @@ class _Actor:
 
     @classmethod
     def on(cls, node: str, cores: int) -> _Actor:
+        # Ray ignores the wish of an actor that reserves nothing, and puts it on a random node.
         placed = Writer.options(  # type: ignore[attr-defined]
-            scheduling_strategy=near(node), max_concurrency=cores * _RANGES_PER_CORE + 2
+            scheduling_strategy=near(node), memory=2**20, max_concurrency=cores * _RANGES_PER_CORE + 2
         )
         return cls(idle.take(("writer", node, cores)) or placed.remote(cores), node, cores)
 

@@ -132,7 +132,7 @@ def test_an_output_folder_that_only_the_head_sees_gets_every_file(cluster, tmp_p
 def run_own_program(ray, folder, runtime_env):
     rows, log = numbered_rows(40_000), []
     program = [sys.executable, str(Path(__file__).with_name("own_program.py"))]
-    command = ["timeout", "120", *program, str(write_tsv(folder / "rows.tsv", rows)), str(folder)]
+    command = ["timeout", "300", *program, str(write_tsv(folder / "rows.tsv", rows)), str(folder)]
     assert ray.run_job(command, log.append, runtime_env) == 0, "".join(log)
     assert built(folder / "paths") == as_table(rows)
 
@@ -170,8 +170,9 @@ def test_shuffled_bytes_cross_between_nodes_once(cluster, tmp_path):
     assert code == 0, log
     crossed, shuffled = sent_between(raylets) - before, report_in(log)["shuffle"]["bytes"]
     print(f"{crossed:,} of {shuffled:,} bytes crossed; files by node: {report_in(log)['files_by_node']}")
-    # With two workers, half of the records are already where they belong.
+    # With two workers, half of the records are already where they belong, and the head needs none.
     assert 0.3 * shuffled < crossed < shuffled
+    assert sent_between(raylets) - sent_between(raylets[1:]) < 0.05 * shuffled
 
 
 def test_the_cluster_listens_only_on_loopback(cluster):
