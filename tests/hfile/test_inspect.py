@@ -50,12 +50,16 @@ def test_a_file_and_a_folder_are_described(file):
 
 def test_a_run_is_described(tmp_path, ray_session):
     data = pa.table({"id": ["a", "b"], "x": ["1", "2"]})
-    raybulk.build(data, tmp_path / "out", key="id", family="f", run_dir=tmp_path / "run")
+    raybulk.build(
+        data, tmp_path / "out", key="id", family="f", exclude_from_compaction=True, run_dir=tmp_path / "run"
+    )
     found = json.loads(_inspect(tmp_path / "run", "--json"))
     assert (found["state"], found["report"]["cells_written"]) == ("finished", 2)
     (tmp_path / "run" / "report.json").unlink()
     assert "files written; the table is untouched" in _inspect(tmp_path / "run")
     assert len(_inspect(tmp_path / "out", "--cells").splitlines()) == 2
+    files = json.loads(_inspect(tmp_path / "out", "--json"))["files"]
+    assert {file["info"]["EXCLUDE_FROM_MINOR_COMPACTION"] for file in files} == {r"\xFF"}
 
 
 def test_a_damaged_file_gets_one_line_and_nothing_heavy_is_imported(file):

@@ -1,6 +1,7 @@
 """Scans of live tables, `read_hbase`, tables as sources, and comparing tables."""
 
 import json
+import re
 import time
 
 import pyarrow as pa
@@ -104,7 +105,8 @@ def test_a_scan_goes_on_through_a_move_an_expired_lease_and_a_gateway_hanging_up
             assert cluster.regions(table)[0].server != region.server
 
         assert _rows_read_around(url, [lambda: time.sleep(4), move]) == rows
-        assert any("lease expired" in log.read_text() for log in sandbox.processes.folder.glob("*.log"))
+        logs = "".join(log.read_text() for log in sandbox.processes.folder.glob("*.log"))
+        assert re.search(r"Scanner lease \S+ expired", logs)
         with pytest.raises(raybulk.ClusterError, match="visibility labels"):
             splits_of(url, is_copy=True)
         gateway = f"hbase+thrift://127.0.0.1:{sandbox.status().thrift_port}/t"
