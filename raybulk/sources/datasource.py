@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 def dataset_of(splits: Sequence[Split], schema: pa.Schema | None = None) -> ray.data.Dataset:
     """A task for each split. A row that cannot be parsed is an error."""
     connect()
-    return ray.data.read_datasource(SplitsDatasource(splits, schema), override_num_blocks=len(splits))
+    source = SplitsDatasource(splits, schema)
+    dataset: ray.data.Dataset = ray.data.read_datasource(source, override_num_blocks=len(splits))
+    return dataset
 
 
 class SplitsDatasource(ray.data.Datasource):

@@ -22,7 +22,8 @@ def in_tasks(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     from raybulk.shuffle.session import connect
 
     connect()
-    task, configuration = ray.remote(_call), storage.configuration()
+    task: Any = ray.remote(_call)
+    configuration = storage.configuration()
     pending = [task.remote(function, item, configuration) for item in items]
     try:
         return list(ray.get(pending))
