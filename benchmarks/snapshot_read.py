@@ -11,7 +11,7 @@ import raybulk
 def totals(url: str) -> tuple[int, int]:
     def of_block(cells: pa.Table) -> pa.Table:
         return pa.table(
-            {"cells": [len(cells)], "bytes": [pc.binary_length(cells["value"]).sum().as_py() or 0]}
+            {"cells": [len(cells)], "bytes": [pc.sum(pc.binary_length(cells["value"])).as_py() or 0]}
         )
 
     blocks = raybulk.read_hbase(url).map_batches(of_block, batch_size=None, batch_format="pyarrow").take_all()
