@@ -25,6 +25,7 @@ from raybulk.hbase.site import Site
 from raybulk.hbase.url import TableUrl
 
 _NEWEST = Selection()
+_LONGEST_ROW = 32767
 _LOAD_SECONDS = 900  # the server flushes the region, and may copy the files, before it answers
 
 
@@ -283,7 +284,14 @@ class Cluster:
         """Cell blocks of whole rows. No row is lost or repeated when regions split or move."""
         attributes = {**(attributes or {}), **({"_raw_": b"\xff"} if raw else {})}
         # Without `include_stop`, the server takes a scan whose ends are equal for a Get.
-        scan = pb.Scan(start=start, stop=stop, include_stop=False, attributes=convert.attributes(attributes))
+        # It refuses an end that is longer than any row, such as the longest row and a zero byte.
+        scan = pb.Scan(
+            start=start[:_LONGEST_ROW],
+            include_start=len(start) <= _LONGEST_ROW,
+            stop=stop[:_LONGEST_ROW],
+            include_stop=len(stop) > _LONGEST_ROW,
+            attributes=convert.attributes(attributes),
+        )
         convert.select(scan, selection)
         if row_filter := convert.scan_filter(first_cells, row_regex):
             scan.filter.CopyFrom(row_filter)

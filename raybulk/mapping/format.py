@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from raybulk import _native
 from raybulk.errors import InputError
 from raybulk.mapping.facts import CellFacts, ColumnFacts
-from raybulk.mapping.plan import Planner, column_name
+from raybulk.mapping.plan import Planner, column_name, is_spelled
 from raybulk.mapping.spec import Spec, Stated, is_family_name, read_spec
 from raybulk.mapping.writers import HFileWriters
 
@@ -208,10 +208,20 @@ class CellFormat:
         if spec.cell_records:
             return {}
 
+        keyed = {part.get("field") for part in spec.key}
+
         def pin(part: Stated) -> Stated:
             seen = facts.key_fields.get(part.get("field", ""))
-            spelled = part.keys() & {"width", "reverse"} and not part.keys() & {"descending", "digits"}
-            return {**part, "as": seen.encoding} if seen and "as" not in part and not spelled else dict(part)
+            if "of" in part:
+                return {
+                    **part,
+                    "of": [hashed if hashed.get("field") in keyed else pin(hashed) for hashed in part["of"]],
+                }
+            return (
+                {**part, "as": seen.encoding}
+                if seen and "as" not in part and not is_spelled(part)
+                else dict(part)
+            )
 
         columns = {}
         for column in spec.columns:

@@ -185,8 +185,7 @@ class Planner:
         return {"value": {"source": source, "padding": padding, **flags}}
 
     def _part_encoding(self, field: Field, part: Stated) -> str:
-        spelled = part.keys() & {"width", "reverse"} and not part.keys() & {"descending", "digits"}
-        if spelled and field.info["conventional"] != "binary":
+        if is_spelled(part) and field.info["conventional"] != "binary":
             return "text"
         encoding = self._conventional(field.name, field.info)
         if field.info["kind"] != "null":
@@ -197,9 +196,9 @@ class Planner:
         fields = [part for part in siblings if "field" in part]
         as_in_key = {part["field"]: part for part in reversed(fields)}
         hashed = [
-            as_in_key.get(part["field"], part) if part.keys() == {"field"} else part
-            for part in salt.get("of", fields)
-        ]
+            _unadorned(as_in_key.get(part["field"], part)) if part.keys() == {"field"} else part
+            for part in salt.get("of", ())
+        ] or fields
         if not hashed:
             raise UsageError("the salt has no field to hash: list some in its `of`")
         if salt["salt"] == "java_hash":
@@ -308,6 +307,17 @@ class Planner:
             "keep": keep,
         }
         return {"slot": slot, "source": source, "qualifier": []}
+
+
+def is_spelled(part: Stated) -> bool:
+    """Whether a key part that states no encoding is text, whatever its field's type."""
+    return bool(part.keys() & {"width", "reverse"}) and not part.keys() & {"descending", "digits"}
+
+
+def _unadorned(part: Stated) -> Stated:
+    """The field's value in the part's encoding, with no padding or reversal."""
+    kept = {name: part[name] for name in ("field", "as", "format", "unit") if name in part}
+    return {"as": "text", **kept} if is_spelled(part) else kept
 
 
 def _as_string(part: Stated) -> Stated:

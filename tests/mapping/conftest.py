@@ -6,12 +6,15 @@ from raybulk.hbase.model import Family, Table, TableName
 
 @pytest.fixture
 def new_table(hbase_url, table_name, ray_session):
-    """Makes a table that keeps every version, and returns a client for it."""
+    """Makes a table that keeps every version until asked to compact, and returns a client for it."""
     opened = []
 
     def make(suffix="", families="fg", splits=()):
         opened.append(cluster := Cluster(f"{hbase_url}/{table_name}{suffix}"))
-        described = {name: Family(name, {"VERSIONS": "1000"}) for name in families}
+        described = {
+            name: Family(name, {"VERSIONS": "1000"}, {"hbase.hstore.compaction.min": "99"})
+            for name in families
+        }
         cluster.admin.create_table(Table(TableName.parse(table_name + suffix), described), splits)
         return cluster
 

@@ -1,6 +1,7 @@
 """Random input gives the model's cells, however it is cut into blocks and windows."""
 
 import random
+from operator import itemgetter
 
 import pytest
 
@@ -16,14 +17,16 @@ def cuts(seed):
 
 
 @pytest.mark.parametrize("form", model.FORMS)
-@pytest.mark.parametrize("nulls", ["skip", "empty"])
+@pytest.mark.parametrize("nulls", ["skip", "empty", "delete"])
 def test_first_and_last_mean_input_order(form, nulls):
     for seed in SEEDS:
         rows, job = model.random_rows(seed, form, 120), model.job_for(form, nulls=nulls)
         last = run(model.as_table(rows), duplicates="last", **job, **cuts(seed))
         first = run(model.as_table(rows[::-1]), duplicates="first", **job)
-        assert model.in_hbase_order(last.cells) == model.visible(rows, nulls), seed
-        assert first.cells == last.cells, seed
+        assert model.unmasked(last.cells) == model.visible(rows, nulls), seed
+        assert nulls == "delete" or first.cells == last.cells == sorted(
+            model.visible(rows, nulls), key=itemgetter(1)
+        ), seed
         assert sum(last.counts[f"rows_{fate}"] for fate in ("written", "superseded", "without_cells")) == 120
 
 

@@ -3,6 +3,7 @@
 import struct
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from hashlib import md5
 
 import pyarrow as pa
 import pytest
@@ -173,6 +174,16 @@ def test_keys_of_several_parts():
         "'1000' takes 4 bytes, and its width is 3",
     ]
     assert keys({"a": [""]}, {"salt": "md5", "digits": 2}, {"literal": "-"}, "a") == ["the key is empty"]
+
+
+@pytest.mark.parametrize("given", ["42", 42])
+def test_a_salt_hashes_a_named_field_as_the_key_encodes_it_but_unpadded(given):
+    def prefix(salt, **part):
+        return keys({"n": [given]}, {"salt": "md5", **salt}, {"field": "n", **part})[0][:16]
+
+    assert prefix({"of": "n"}, width=5) == md5(b"42").digest()
+    assert prefix({"of": "n"}, encoding="long", descending=True) == md5(long(42)).digest()
+    assert prefix({}, width=5) == md5(b"00042").digest()
 
 
 def test_ordered_and_descending_keys_sort_as_their_numbers():

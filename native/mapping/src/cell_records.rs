@@ -109,7 +109,7 @@ impl CellFields {
                 rows.enter(row, &mut open, &mut bundler);
                 bundler.push(qualifier, |out| {
                     head.write(out);
-                    write_number(value.map_or(Kind::DeleteColumn, |_| kind) as usize, out);
+                    write_number(kind as usize, out);
                     write_bytes(Some(family.as_bytes()), out);
                     write_bytes(Some(tags).filter(|tags| !tags.is_empty()), out);
                     write_bytes(value, out);

@@ -119,6 +119,8 @@ pub(crate) struct Candidate<'a> {
     pub ttl: Option<i64>,
     pub keep: Keep,
     pub encoding: Encoding,
+    /// A marker that came as a cell record is kept beside the put that it hides, as in its own table.
+    pub is_given_marker: bool,
 }
 
 impl Candidate<'_> {
@@ -196,21 +198,30 @@ impl<'a> Candidates<'a> {
             None => (Kind::DeleteColumn, &[][..], None),
         };
         let cell = Cell { qualifier, timestamp: self.timestamp, kind, value, tags: &[] };
-        Ok(Some(Candidate { family: *family, cell, ttl, keep: slot.keep, encoding: slot.encoding }))
+        Ok(Some(Candidate {
+            family: *family,
+            cell,
+            ttl,
+            keep: slot.keep,
+            encoding: slot.encoding,
+            is_given_marker: false,
+        }))
     }
 
     #[inline(always)]
     fn verbatim(&mut self) -> Result<Candidate<'a>, Error> {
-        let kind = Kind::from_code(self.payload.number() as u8).expect("the mapper wrote a kind");
+        let given = Kind::from_code(self.payload.number() as u8).expect("the mapper wrote a kind");
         let family = self.payload.bytes().unwrap_or_default();
         let tags = self.payload.bytes().unwrap_or_default();
-        let value = self.payload.bytes().unwrap_or_default();
+        let (kind, value) =
+            self.payload.bytes().map_or((Kind::DeleteColumn, &[][..]), |value| (given, value));
         Ok(Candidate {
             family: family_index(&self.layout.families, family).map_err(Error::Input)?,
             cell: Cell { qualifier: self.qualifier, timestamp: self.timestamp, kind, value, tags },
             ttl: None,
             keep: self.layout.keep,
             encoding: Encoding::Binary,
+            is_given_marker: given != Kind::Put,
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::Error;
 use crate::bundle::{Item, Origin};
 use crate::encoding::Encoding;
 use crate::layout::{Candidate, CellSink, Layout, WriteCounts, family_marker};
-use crate::plan::{Keep, Operation};
+use crate::plan::Keep;
 use crate::text::shown;
 use crate::value::Value;
 
@@ -93,7 +93,6 @@ struct Entry<'a> {
 struct Contender<'a> {
     standing: Standing<'a>,
     counted: bool,
-    verbatim: bool,
     written: bool,
 }
 
@@ -179,8 +178,7 @@ impl<'a> Resolver<'a> {
             let mut cells = layout.read(*stored);
             let (head, timestamp) = (cells.head, cells.timestamp);
             let standing = Standing { origin: stored.origin, rank: head.rank.unwrap_or_default() };
-            let verbatim = head.operation == Operation::Verbatim;
-            self.records.push(Contender { standing, counted: !head.extra, verbatim, written: false });
+            self.records.push(Contender { standing, counted: !head.extra, written: false });
             while let Some(candidate) = cells.next()? {
                 self.entries.push(Entry { candidate, record });
             }
@@ -249,8 +247,9 @@ impl<'a> Resolver<'a> {
             self.records[wipe.record].written = true;
             let marker = family_marker(wipe.timestamp, wipe.replaces || wipe.outlived);
             let (family, encoding) = (wipe.family, Encoding::Binary);
-            self.winners
-                .extend(marker.map(|cell| (Candidate { family, cell, ttl: None, keep, encoding }, None)));
+            self.winners.extend(marker.map(|cell| {
+                (Candidate { family, cell, ttl: None, keep, encoding, is_given_marker: false }, None)
+            }));
         }
         self.has_added_markers = true;
         deletes.0.retain(|wipe| !wipe.replaces);
@@ -265,7 +264,7 @@ impl<'a> Resolver<'a> {
     ) -> Result<(), Error> {
         let mut rivals = rivals;
         let first_put = rivals.partition_point(|entry| entry.candidate.cell.kind != Kind::Put);
-        if 0 < first_put && first_put < rivals.len() && !self.records[rivals[0].record].verbatim {
+        if 0 < first_put && first_put < rivals.len() && !rivals.iter().any(|e| e.candidate.is_given_marker) {
             let keep = rivals[first_put].candidate.keep;
             let (markers, puts) = rivals.split_at_mut(first_put);
             let standing = |entries: &[Entry<'a>]| self.records[self.best(entries, keep).record].standing;

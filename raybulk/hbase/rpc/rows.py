@@ -78,7 +78,7 @@ class TableScan:
 
     def __iter__(self) -> Iterator[Buffer]:
         try:
-            while self._limit != 0 and (not self._scan.stop or self._scan.start < self._scan.stop):
+            while self._limit != 0 and self._has_rows_left():
                 if block := self._router.retry(self._next_block, self._table):
                     yield block
                 elif not self._leave_region():
@@ -86,6 +86,12 @@ class TableScan:
         finally:
             if self._blocks:
                 self._blocks.close()
+
+    def _has_rows_left(self) -> bool:
+        scan = self._scan
+        if scan.start == scan.stop and scan.include_start and scan.include_stop:
+            return True
+        return not scan.stop or scan.start < scan.stop
 
     def _next_block(self) -> Buffer | None:
         if self._blocks is None:
