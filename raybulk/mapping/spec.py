@@ -22,6 +22,7 @@ CELL_FIELDS = ("family", "qualifier", "value")
 OPTIONAL_CELL_FIELDS = ("timestamp", "type", "tags")
 _MOST_TABLES = 256
 _CENTURY_MS = 100 * 365 * 86_400_000
+_LIKELY_SECONDS = range(10**9, 10**10)  # as seconds, the years 2001 to 2286
 _NANOS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _CONSTANT_ENCODINGS = {bool: "boolean", int: "long", float: "double", str: "text"}
 # HBase's rule, less the bytes that would not survive as a folder's name.
@@ -158,10 +159,12 @@ def _timestamp_ms(job: Stated, started_ms: int) -> int:
         return started_ms
     if re.fullmatch(r"-?[0-9]{1,30}", given) and "format" not in stated:
         millis = int(given) * _NANOS[stated.get("unit", "ms")] // _NANOS["ms"]
-        if "unit" not in stated and millis > started_ms + _CENTURY_MS:
+        is_late = millis > started_ms + _CENTURY_MS
+        if "unit" not in stated and (is_late or millis in _LIKELY_SECONDS):
+            when, unit = ("far in the future", "us") if is_late else ("in 1970", "s")
             raise UsageError(
-                f"timestamp {given} would be far in the future: give it in milliseconds, or state its unit, "
-                f'as timestamp = {{ value = {given}, unit = "us" }}'
+                f"timestamp {given} would be {when}: give it in milliseconds or ISO 8601, or state its unit, "
+                f'as timestamp = {{ value = {given}, unit = "{unit}" }}'
             )
     elif not given[:1].isdigit() and "format" not in stated:
         raise UsageError(f"timestamp {given!r} is not a time; to take it from a field, write field:NAME")

@@ -54,6 +54,7 @@ def test_a_limited_load_keeps_its_rate_and_follows_a_split(new_table):
     assert newest(cells_in(cluster)) == expected(6000)
 
 
+@pytest.mark.slow
 def test_a_refused_write_says_that_a_part_is_written_and_a_resume_repeats_it(new_table, tmp_path):
     cluster = new_table()
     source = tmp_path / "rows.tsv"
@@ -65,7 +66,7 @@ def test_a_refused_write_says_that_a_part_is_written_and_a_resume_repeats_it(new
         raybulk.resume(tmp_path / "run")
 
 
-@pytest.mark.parametrize("mode", ["files", "direct"])
+@pytest.mark.parametrize("mode", [pytest.param("files", marks=pytest.mark.slow), "direct"])
 def test_cells_expire_by_their_own_ttl(mode, new_table):
     cluster = new_table()
     rows = pa.table({"id": ["gone", "kept", "lasting"], "life": ["60", "86400", ""], "v": ["1", "2", "3"]})
@@ -89,7 +90,7 @@ def test_a_happybase_table_serves_for_writes_and_regions(new_table, sandbox, tab
     [
         ({"mode": "files"}, "bulk load"),
         ({"create": True}, "make a table"),
-        ({"ttl": "1d"}, "TTL"),
+        pytest.param({"ttl": "1d"}, "TTL", marks=pytest.mark.slow),
         ({"operation": "delete_version"}, "delete one version"),
         ({"durability": "fsync_wal"}, "fsync_wal"),
     ],

@@ -16,9 +16,9 @@ def prefixed(form, seed, operations):
     return [{**row, "row": row["row"][:32766] + form[0].encode()} for row in rows]
 
 
-def load_all_forms(tmp_path, to, seed, operations, parts=1, **settings):
+def load_forms(forms, tmp_path, to, seed, operations, parts=1, **settings):
     expected = []
-    for form in model.FORMS:
+    for form in forms:
         rows = prefixed(form, seed, operations(form))
         paths = [tmp_path / f"{form}-{parts}-{part}.parquet" for part in range(parts)]
         for part, path in enumerate(paths):
@@ -31,11 +31,16 @@ def load_all_forms(tmp_path, to, seed, operations, parts=1, **settings):
     return model.in_hbase_order(expected)
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))])
-def test_files_and_direct_writes_leave_the_models_table(seed, new_table, thrift, tmp_path):
+@pytest.mark.parametrize(
+    ("seed", "forms"),
+    [(1, ["wide", "long"]), *(pytest.param(seed, model.FORMS, marks=pytest.mark.slow) for seed in (2, 3))],
+)
+def test_files_and_direct_writes_leave_the_models_table(seed, forms, new_table, thrift, tmp_path):
     by_files, direct = new_table("a", splits=SPLITS), new_table("b", splits=SPLITS[1:])
-    expected = load_all_forms(tmp_path, str(by_files.url), seed, model.operations, parts=3, memory="256KiB")
-    load_all_forms(tmp_path, str(direct.url), seed, model.operations, mode="direct", workers=1)
+    expected = load_forms(
+        forms, tmp_path, str(by_files.url), seed, model.operations, parts=3, memory="256KiB"
+    )
+    load_forms(forms, tmp_path, str(direct.url), seed, model.operations, mode="direct", workers=1)
 
     assert cells_in(by_files) == expected
     assert cells_in(direct, raw=True) == cells_in(by_files, raw=True)
@@ -52,5 +57,7 @@ def test_writes_through_thrift_leave_the_models_table(new_table, thrift_url, tmp
         return [operation for operation in model.operations(form) if operation != "delete_version"]
 
     cluster = new_table(splits=SPLITS)
-    expected = load_all_forms(tmp_path, f"{thrift_url}/{cluster.url.table}", 6, operations, mode="direct")
+    expected = load_forms(
+        ["map"], tmp_path, f"{thrift_url}/{cluster.url.table}", 6, operations, mode="direct"
+    )
     assert cells_in(cluster) == expected

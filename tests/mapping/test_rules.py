@@ -60,6 +60,8 @@ def test_nulls(nulls, cells):
         (datetime(2023, 11, 14, 22, 13, 20, 999), {}, 1_700_000_000_000),
         ("14.11.2023", {"format": "%d.%m.%Y"}, 1_699_920_000_000),
         (1_700_000_000_123_999, {}, "state the timestamp's unit"),
+        ("1700000000", {}, "may count seconds"),
+        ("1700000000", {"unit": "ms"}, 1_700_000_000),
         (2**63 - 1, {"unit": "ms"}, "too late"),
         ("-1", {}, "before 1970"),
         ("", {}, "null or empty"),

@@ -30,7 +30,7 @@ def job(table_name):
     }
 
 
-@pytest.mark.parametrize("mode", ["files", "direct"])
+@pytest.mark.parametrize("mode", ["files", pytest.param("direct", marks=pytest.mark.slow)])
 def test_each_row_goes_to_its_table(mode, job, new_table, hbase_url):
     users, orders = new_table("u", families="f"), new_table("o", families="g", splits=[b"m"])
     report = raybulk.load(ROWS, hbase_url, mode=mode, **job)
@@ -38,6 +38,7 @@ def test_each_row_goes_to_its_table(mode, job, new_table, hbase_url):
     assert (report.rows_written, report.cells_written) == (4, 4)
 
 
+@pytest.mark.slow
 def test_no_table_is_touched_if_one_is_unfit(job, new_table, hbase_url):
     orders, _ = new_table("o", families="g"), new_table("u", families="x")
     with pytest.raises(ClusterError, match="has no family 'f'"):
@@ -47,6 +48,7 @@ def test_no_table_is_touched_if_one_is_unfit(job, new_table, hbase_url):
     assert cells_in(orders) == []
 
 
+@pytest.mark.slow
 def test_a_build_is_committed_to_new_tables_with_only_their_families(
     job, ray_session, hbase_url, thrift, table_name, tmp_path
 ):

@@ -239,6 +239,7 @@ def test_a_cell_past_the_limit_is_a_bad_row(job, shape):
         ({"date_format": "dd/MM/yyyy"}, "not a date format"),
         ({"timestamp": "updated"}, "field:NAME"),
         ({"timestamp": 1_700_000_000_000_000}, "state its unit"),
+        ({"timestamp": "1700000000"}, 'unit = "s"'),
         ({"duplicates": "sum"}, "needs numbers"),
         ({"duplicates": "max"}, "needs numbers"),
         ({"key": {"field": "id", "descending": True}}, "descending does not apply"),

@@ -11,6 +11,9 @@ use crate::time::{self, Unit};
 use crate::value::Value;
 use crate::{Cause, Dialect, Error, number};
 
+/// As seconds, the years 2001 to 2286.
+const LIKELY_SECONDS: std::ops::Range<i128> = 1_000_000_000..10_000_000_000;
+
 /// One item a row: None where `read` gave a fault.
 pub(crate) fn each_row<T>(
     source: &Source,
@@ -45,6 +48,16 @@ pub fn timestamp(value: Value, dialect: &Dialect, unit: Unit, latest_bare: i64) 
     if count > latest_bare.into() && dialect.unit.is_none() && time::is_bare_number(value, dialect) {
         return Err(format!(
             "{} would be far in the future: state the timestamp's unit (s, ms, us or ns)",
+            shown(value)
+        ));
+    }
+    if unit == Unit::Millis
+        && LIKELY_SECONDS.contains(&count)
+        && dialect.unit.is_none()
+        && time::is_bare_number(value, dialect)
+    {
+        return Err(format!(
+            "{} would be in 1970, and may count seconds: state the timestamp's unit (s or ms)",
             shown(value)
         ));
     }
