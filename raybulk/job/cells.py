@@ -281,7 +281,7 @@ class Cells(Settings):
         description="What a null writes: no cell, a marker that deletes the column, or an empty value.",
     )
     duplicates: Duplicates = Field(
-        default_factory=Duplicates,
+        default_factory=lambda: Duplicates.model_validate({}),
         description="When a cell gets different values: error (default), first, last, greatest:FIELD, "
         "least:FIELD, sum, min or max.",
     )

@@ -316,7 +316,7 @@ def is_spelled(part: Stated) -> bool:
 
 def _unadorned(part: Stated) -> Stated:
     """The field's value in the part's encoding, with no padding or reversal."""
-    kept = {name: part[name] for name in ("field", "as", "format", "unit") if name in part}
+    kept: Stated = {name: part[name] for name in ("field", "as", "format", "unit") if name in part}
     return {"as": "text", **kept} if is_spelled(part) else kept
 
 
