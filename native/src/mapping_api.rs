@@ -182,14 +182,38 @@ impl CellFiles {
     }
 }
 
-#[pyclass(frozen, get_all, module = "raybulk._native")]
-struct MutationBatch {
-    mutations: Vec<(Vec<u8>, bool, usize)>,
-    ends: Vec<usize>,
-    cell_block: Vec<u8>,
-    rows: usize,
-    cells: usize,
-    deletes_versions: bool,
+#[pyclass(frozen, module = "raybulk._native")]
+struct MutationBatch(mapping::MutationBatch);
+
+#[pymethods]
+impl MutationBatch {
+    #[getter]
+    fn cell_block(&self) -> &[u8] {
+        &self.0.cell_block
+    }
+
+    #[getter]
+    fn rows(&self) -> usize {
+        self.0.rows
+    }
+
+    #[getter]
+    fn cells(&self) -> usize {
+        self.0.cells
+    }
+
+    #[getter]
+    fn deletes_versions(&self) -> bool {
+        self.0.deletes_versions
+    }
+
+    fn row(&self, index: usize) -> Option<&[u8]> {
+        self.0.row(index)
+    }
+
+    fn call(&self, start: usize, end_key: &[u8], durability: usize) -> (usize, Vec<u8>, &[u8]) {
+        self.0.call(start, end_key, durability)
+    }
 }
 
 #[pyclass(module = "raybulk._native")]
@@ -200,19 +224,14 @@ struct CellBatches {
 
 impl CellBatches {
     fn finished(&mut self) -> Vec<MutationBatch> {
-        let batches = self.batches.take_finished().into_iter();
-        batches
-            .map(|mapping::MutationBatch { mutations, ends, cell_block, rows, cells, deletes_versions }| {
-                MutationBatch { mutations, ends, cell_block, rows, cells, deletes_versions }
-            })
-            .collect()
+        self.batches.take_finished().into_iter().map(MutationBatch).collect()
     }
 }
 
 #[pymethods]
 impl CellBatches {
     #[new]
-    fn new(layout: &str, most_rows: usize, most_bytes: usize) -> PyResult<Self> {
+    fn new(layout: &str, most_rows: usize, most_bytes: Option<usize>) -> PyResult<Self> {
         let expander = Expander::new(parse(layout)?);
         let batches = MutationBatches::new(expander.layout().families.clone(), most_rows, most_bytes);
         Ok(Self { expander, batches })

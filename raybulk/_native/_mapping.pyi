@@ -47,19 +47,24 @@ class CellFiles:
     def counts(self) -> str: ...
 
 class MutationBatch:
-    """Reading a list or the block copies it."""
+    """Puts and Deletes, in the order of their rows."""
 
-    mutations: list[tuple[bytes, bool, int]]  # row, whether a Delete, number of cells; by row
-    ends: list[int]  # of each mutation's cells in the block
     cell_block: bytes
     rows: int
     cells: int
     deletes_versions: bool
+    def row(self, index: int) -> bytes | None:
+        """None past the last mutation."""
+
+    def call(self, start: int, end_key: bytes, durability: int) -> tuple[int, bytes, bytes]:
+        """Of the mutations from `start` to a region's end: their number, encoded actions, and cell block."""
 
 class CellBatches:
     """Turns one range into Puts and Deletes. `write` and `close` return the batches that they finished."""
 
-    def __init__(self, layout: str, most_rows: int, most_bytes: int) -> None: ...
+    def __init__(self, layout: str, most_rows: int, most_bytes: int | None) -> None:
+        """With no `most_bytes`, batches have only their counts and `deletes_versions`."""
+
     def write(self, records: Sorted) -> list[MutationBatch]: ...
     def close(self) -> list[MutationBatch]: ...
     def counts(self) -> str: ...

@@ -298,22 +298,23 @@ class Cluster:
         return iter(rows.TableScan(self._router, table, scan, limit))
 
     def mutate(
-        self, region: Region, mutations: Sequence[tuple[bytes, bool, int]], cells: Buffer, durability: int = 0
+        self, region: Region, mutations: Sequence[tuple[bytes, bool, int]] | bytes, cells: Buffer
     ) -> dict[int, ClusterError]:
-        """Sends (row, is a Delete, count of its cells in `cells`) in one call. Returns failures by index."""
-        actions = [
-            pb.MultiCall.Action(
-                index=index,
-                mutation=pb.Mutation(
-                    row=row,
-                    kind=pb.Mutation.DELETE if is_delete else pb.Mutation.PUT,
-                    cell_count=count,
-                    durability=durability,
-                ),
-            )
-            for index, (row, is_delete, count) in enumerate(mutations)
-        ]
-        outcomes, _ = rows.multi(self._router, region, actions, cells)
+        """Sends (row, is a Delete, count of its cells in `cells`) in one call. Returns failures by index.
+
+        Bytes are the same, already encoded as the actions of a `MultiCall.Batch`.
+        """
+        if isinstance(mutations, bytes):
+            outcomes, _ = rows.multi(self._router, region, mutations, cells)
+        else:
+            kinds = (pb.Mutation.PUT, pb.Mutation.DELETE)
+            actions = [
+                pb.MultiCall.Action(
+                    index=index, mutation=pb.Mutation(row=row, kind=kinds[is_delete], cell_count=count)
+                )
+                for index, (row, is_delete, count) in enumerate(mutations)
+            ]
+            outcomes, _ = rows.multi(self._router, region, actions, cells)
         return {
             outcome.index: rows.to_error(outcome.failure, region)
             for outcome in outcomes

@@ -28,7 +28,7 @@ class DirectTarget(HBaseTarget):
         return [*super().plan(), Check("mode", "direct writes: a failure leaves a part of the rows written")]
 
     def writers(self, facts: CellFacts) -> WriterFactory:
-        return Senders(self._cell_layout(facts), send_nothing)
+        return Senders(self._cell_layout(facts), send_nothing, is_rehearsal=True)
 
     def senders(self, facts: CellFacts, writers: int) -> WriterFactory:
         self._has_created = self.ensure_table(self.layout())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,19 +28,17 @@ _DURABILITIES = ("default", "skip_wal", "async_wal", "sync_wal", "fsync_wal")  #
 
 def send_by_rpc(cluster: Cluster, durability: str, batch: MutationBatch) -> None:
     table, code = cluster.url.table, _DURABILITIES.index(durability)
-    mutations, offsets, block = batch.mutations, [0, *batch.ends], memoryview(batch.cell_block)
     start = 0
 
     def send_the_rest() -> None:
         nonlocal start
-        while start < len(mutations):
-            region = cluster.region_at(table, mutations[start][0])
-            end = bisect_left(mutations, (region.end_key,), start) if region.end_key else len(mutations)
-            cells = block[offsets[start] : offsets[end]]
-            if failures := cluster.mutate(region, mutations[start:end], cells, code):
+        while row := batch.row(start):
+            region = cluster.region_at(table, row)
+            count, actions, cells = batch.call(start, region.end_key, code)
+            if failures := cluster.mutate(region, actions, cells):
                 start += min(failures)
                 raise min(failures.values(), key=lambda failure: isinstance(failure, TransientError))
-            start = end
+            start += count
 
     cluster.retry(send_the_rest, table)
 
@@ -51,9 +48,10 @@ def send_nothing(batch: MutationBatch) -> None:
 
 
 class Sender:
-    def __init__(self, layout: str, send: Callable[[MutationBatch], None], throttle: Throttle) -> None:
-        self._batches = _native.CellBatches(layout, throttle.batch_rows(_BATCH_ROWS), _BATCH_BYTES)
-        self._send, self._throttle = send, throttle
+    def __init__(
+        self, batches: _native.CellBatches, send: Callable[[MutationBatch], None], throttle: Throttle
+    ) -> None:
+        self._batches, self._send, self._throttle = batches, send, throttle
         self._threads = ThreadPoolExecutor(_CALLS_IN_FLIGHT)
         self._in_flight: deque[Future[None]] = deque()
         self._cells = 0
@@ -86,9 +84,15 @@ class Senders:
     layout: str
     send: Callable[[MutationBatch], None]
     rows_per_second: float | None = None  # for each
+    is_rehearsal: bool = False
 
     def open(self, folder: str, name: str) -> Sender:
-        return Sender(self.layout, self.send, Throttle(self.rows_per_second))
+        throttle, most_bytes = Throttle(self.rows_per_second), None if self.is_rehearsal else _BATCH_BYTES
+        return Sender(
+            _native.CellBatches(self.layout, throttle.batch_rows(_BATCH_ROWS), most_bytes),
+            self.send,
+            throttle,
+        )
 
     def check(self, url: str) -> None:
         """There are no files."""

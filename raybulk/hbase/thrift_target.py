@@ -43,7 +43,7 @@ class ThriftDirectTarget(DirectTarget, ThriftLayoutTarget):
         return super().check_facts(facts)
 
     def writers(self, facts: CellFacts) -> WriterFactory:
-        return Senders(self._cell_layout(facts), rehearse)
+        return Senders(self._cell_layout(facts), rehearse, is_rehearsal=True)
 
     def _sending(self, facts: CellFacts) -> Callable[[MutationBatch], None]:
         return partial(self.cluster.send, wal=self._job.durability != "skip_wal")

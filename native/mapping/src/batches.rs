@@ -1,19 +1,29 @@
 //! Cells as batches of Puts and Deletes, for direct writes.
 
 use std::mem::take;
+use std::ops::Range;
 
 use hfile::{Cell, KeyValue, Kind, put_in_cell_block};
 
 use crate::Error;
 use crate::layout::CellSink;
+use crate::record::write_number;
 
-/// In the order of their rows.
+/// In a cell block, three lengths and the row's own come before a cell's row.
+const ROW_OFFSET: usize = 14;
+
+struct Mutation {
+    /// Its part of the cell block.
+    span: Range<usize>,
+    row_length: usize,
+    is_delete: bool,
+    cells: usize,
+}
+
 #[derive(Default)]
 pub struct MutationBatch {
-    /// Each one's row, whether it is a Delete, and its number of cells.
-    pub mutations: Vec<(Vec<u8>, bool, usize)>,
-    /// Where each one's cells end in `cell_block`.
-    pub ends: Vec<usize>,
+    /// In the order of their rows.
+    mutations: Vec<Mutation>,
     pub cell_block: Vec<u8>,
     pub rows: usize,
     pub cells: usize,
@@ -21,20 +31,68 @@ pub struct MutationBatch {
     pub deletes_versions: bool,
 }
 
+/// A protobuf field of up to number 15.
+fn put_number(field: u8, number: usize, out: &mut Vec<u8>) {
+    out.push(field << 3);
+    write_number(number, out);
+}
+
+fn put_bytes(field: u8, bytes: &[u8], out: &mut Vec<u8>) {
+    out.push(field << 3 | 2);
+    write_number(bytes.len(), out);
+    out.extend_from_slice(bytes);
+}
+
 impl MutationBatch {
+    fn size(&self) -> usize {
+        self.mutations.last().map_or(0, |last| last.span.end)
+    }
+
     fn end_mutation(&mut self, row: &[u8], is_delete: bool, cells: usize) {
         if cells > 0 {
-            self.mutations.push((row.into(), is_delete, cells));
-            self.ends.push(self.cell_block.len());
+            let span = self.size()..self.cell_block.len();
+            self.mutations.push(Mutation { span, row_length: row.len(), is_delete, cells });
             self.cells += cells;
         }
+    }
+
+    fn row_of(&self, mutation: &Mutation) -> &[u8] {
+        &self.cell_block[mutation.span.start + ROW_OFFSET..][..mutation.row_length]
+    }
+
+    /// None past the last mutation.
+    pub fn row(&self, index: usize) -> Option<&[u8]> {
+        self.mutations.get(index).map(|mutation| self.row_of(mutation))
+    }
+
+    /// The mutations from `start` on whose rows are below `end_key`, which is empty at a table's end: how many
+    /// they are, the actions of a Multi call for them (see hbase.proto), and their cells.
+    pub fn call(&self, start: usize, end_key: &[u8], durability: usize) -> (usize, Vec<u8>, &[u8]) {
+        let rest = &self.mutations[start..];
+        let taken = &rest[..rest.partition_point(|each| end_key.is_empty() || self.row_of(each) < end_key)];
+        let (mut actions, mut action, mut message) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, mutation) in taken.iter().enumerate() {
+            message.clear();
+            put_bytes(1, self.row_of(mutation), &mut message);
+            put_number(2, if mutation.is_delete { 3 } else { 2 }, &mut message);
+            put_number(6, durability, &mut message);
+            put_number(8, mutation.cells, &mut message);
+            action.clear();
+            put_number(1, index, &mut action);
+            put_bytes(2, &message, &mut action);
+            put_bytes(3, &action, &mut actions);
+        }
+        let span =
+            taken.first().zip(taken.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end);
+        (taken.len(), actions, &self.cell_block[span])
     }
 }
 
 pub struct MutationBatches {
     families: Vec<String>,
     most_rows: usize,
-    most_bytes: usize,
+    /// None for a rehearsal, whose batches have counts and no cells.
+    most_bytes: Option<usize>,
     open: MutationBatch,
     row: Vec<u8>,
     puts: usize,
@@ -46,7 +104,7 @@ pub struct MutationBatches {
 
 impl MutationBatches {
     /// Only a row of over `most_bytes` is cut in parts.
-    pub fn new(families: Vec<String>, most_rows: usize, most_bytes: usize) -> Self {
+    pub fn new(families: Vec<String>, most_rows: usize, most_bytes: Option<usize>) -> Self {
         let (open, row, puts, markers, marker_block, finished) = Default::default();
         Self { families, most_rows, most_bytes, open, row, puts, markers, marker_block, finished }
     }
@@ -61,7 +119,9 @@ impl MutationBatches {
     pub fn end_batch(&mut self) {
         self.end_row();
         if self.open.cells > 0 {
+            let room = self.open.cell_block.len();
             self.finished.push(take(&mut self.open));
+            self.open.cell_block.reserve(room + room / 8);
         }
     }
 
@@ -73,7 +133,7 @@ impl MutationBatches {
 impl CellSink for MutationBatches {
     fn start_row(&mut self, row: &[u8]) -> Result<(), Error> {
         self.end_row();
-        if self.open.rows >= self.most_rows || self.open.cell_block.len() >= self.most_bytes {
+        if self.open.rows >= self.most_rows || self.most_bytes.is_some_and(|most| self.open.size() >= most) {
             self.end_batch();
         }
         row.clone_into(&mut self.row);
@@ -81,16 +141,18 @@ impl CellSink for MutationBatches {
     }
 
     fn append(&mut self, row: &[u8], family: usize, cell: &Cell) -> Result<(), Error> {
-        let row_start = self.open.ends.last().unwrap_or(&0);
-        if self.open.cell_block.len() - row_start + self.marker_block.len() >= self.most_bytes {
+        let row_size = self.open.cell_block.len() - self.open.size() + self.marker_block.len();
+        if self.most_bytes.is_some_and(|most| row_size >= most) {
             self.end_batch();
         }
         let (count, block) = match cell.kind {
             Kind::Put => (&mut self.puts, &mut self.open.cell_block),
             _ => (&mut self.markers, &mut self.marker_block),
         };
-        let family = self.families[family].as_bytes();
-        put_in_cell_block(&KeyValue { row, family, cell: *cell, sequence_id: 0 }, block);
+        if self.most_bytes.is_some() {
+            let family = self.families[family].as_bytes();
+            put_in_cell_block(&KeyValue { row, family, cell: *cell, sequence_id: 0 }, block);
+        }
         *count += 1;
         self.open.deletes_versions |= matches!(cell.kind, Kind::Delete | Kind::DeleteFamilyVersion);
         Ok(())

@@ -22,10 +22,15 @@ _GETS_PER_CALL = 500
 
 
 def multi(
-    router: Router, region: Region, actions: Sequence[pb.MultiCall.Action], cells: Buffer = b""
+    router: Router, region: Region, actions: Sequence[pb.MultiCall.Action] | bytes, cells: Buffer = b""
 ) -> tuple[Sequence[pb.MultiReply.Outcome], memoryview]:
     """Raises when the whole batch failed. Otherwise each action has its own outcome."""
-    request = pb.MultiCall(batches=[pb.MultiCall.Batch(region=convert.region_name(region), actions=actions)])
+    request = pb.MultiCall()
+    asked = request.batches.add(region=convert.region_name(region))
+    if isinstance(actions, bytes):
+        asked.MergeFromString(actions)
+    else:
+        asked.actions.extend(actions)
     reply, block = router.call_region(region, Call(CLIENT, "Multi", request, pb.MultiReply, cells))
     (batch,) = reply.batches
     if batch.HasField("failure"):
