@@ -120,9 +120,10 @@ def _judge(cluster: Cluster, table: Table, sample: Sample, cells: Sequence[Cell]
         return Finding(sample, Verdict.NEWER_VERSION, cells[0].timestamp)
     if _has_expired(sample, family):
         return Finding(sample, Verdict.EXPIRED)
-    since = Selection({sample.family: ()}, ALL_VERSIONS, (sample.timestamp, LATEST_TIMESTAMP))
-    for cell in cluster.scan(table.name, sample.row, sample.row + b"\0", since, raw=True):
-        if _deletes(cell, sample):
+    # No time range: a server loops for ever when a raw scan skips certain markers with an empty qualifier.
+    whole = Selection({sample.family: ()}, ALL_VERSIONS)
+    for cell in cluster.scan(table.name, sample.row, sample.row + b"\0", whole, raw=True):
+        if cell.timestamp >= sample.timestamp and _deletes(cell, sample):
             return Finding(sample, Verdict.DELETE_MARKER, cell.timestamp)
     return Finding(sample, Verdict.MISSING)
 
