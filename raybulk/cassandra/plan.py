@@ -18,7 +18,15 @@ if TYPE_CHECKING:
 
 _OPERATIONS = ("put", "replace_row", "delete_row", "delete_partition")
 _CODES = {**{name: name for name in _OPERATIONS}, "delete": "delete_row", "replace": "replace_row"}
-_ONLY_FOR_HBASE = ("family", "key_separator", "store_as", "cell_records", "rename_families")
+_ONLY_FOR_HBASE = (
+    "family",
+    "key_separator",
+    "store_as",
+    "cell_records",
+    "rename_families",
+    "table_field",
+    "tables",
+)
 _CENTURY_MS = 100 * 365 * 86_400_000
 
 
