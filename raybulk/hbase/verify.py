@@ -82,14 +82,12 @@ class _Comparison:
 
         earliest, after = self._earliest, self._latest + 1
         visible = self._tally(span, earliest, after)
-        later, _ = self._tally(span, after, LATEST_TIMESTAMP, raw=True)
         if not is_ours(visible):
-            # Markers, and versions past the family's limit. A marker that replaces a row is 1 ms older.
-            if not later and is_ours(self._tally(span, max(0, earliest - 1), after, raw=True)):
+            if is_ours(self._stored_since_load(span)):
                 return []
             problem = f"{visible[0]:,} cells of the load's time, and the load had {cells:,}"
             problem = "other cells than the load's" if visible[0] == cells else problem
-        elif later and (hidden := self._count_displaced(span, cells)):
+        elif hidden := self._count_displaced(span, cells):
             problem = f"newer versions in the place of {hidden:,} of the load's cells"
         else:
             return []
@@ -100,9 +98,20 @@ class _Comparison:
         first, last = map(hfile.printable, _ends(span))
         return [f"rows {first} to {last} of the family {span[0].family} hold {problem}"]
 
+    def _stored_since_load(self, span: Sequence[DataFile]) -> tuple[int, int]:
+        """With markers, and versions past the family's limit. A marker that replaces a row is 1 ms older.
+
+        A raw scan with a lower time bound can spin a server's handler for ever, so this subtracts.
+        """
+        cells, digest = self._tally(span, 0, LATEST_TIMESTAMP, raw=True)
+        older = self._tally(span, 0, self._earliest - 1, raw=True) if self._earliest > 1 else (0, 0)
+        return cells - older[0], (digest - older[1]) % 2**64
+
     def _count_displaced(self, span: Sequence[DataFile], cells: int) -> int:
         """A scan of the load's own time still returns a version that a newer one has pushed out."""
         newer, _ = self._tally(span, self._latest + 1, LATEST_TIMESTAMP)
+        if not newer:
+            return 0
         both, _ = self._tally(span, self._earliest, LATEST_TIMESTAMP)
         return cells + newer - both
 

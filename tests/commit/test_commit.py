@@ -213,3 +213,14 @@ def test_moves_files_that_another_user_owns(cluster, thrift, tmp_path, hdfs_fold
     assert done.returncode == 0, done.stderr
     assert_holds_exactly(cluster, thrift, cells)
     assert hdfs.list(f"{hdfs_folder}/files/a") == []
+
+
+def test_verify_counts_a_marker_beside_older_cells(cluster, thrift, commit, tmp_path):
+    [put] = puts([1])
+    write_files(tmp_path / "files", {"a/x": [put._replace(type=CellType.DELETE, value=b"")]})
+    make_table(cluster, ())
+    table = thrift.table(str(cluster.url.table))
+    table.put(b"001", {b"a:older": b"kept"}, timestamp=5)
+    commit(tmp_path / "files", move=True)
+
+    assert verify(str(tmp_path / "run-0")).differences == []
