@@ -145,7 +145,7 @@ class Cluster:
             )
 
         used = _user_types(schema("types"), [column["type"] for column in columns])
-        options = {key: row[key] for key in ("bloom_filter_fp_chance", "min_index_interval", "cdc")}
+        options = {key: row[key] for key in ("bloom_filter_fp_chance", "min_index_interval")}
         options |= {
             "compression": dict(row["compression"]),
             "default_time_to_live": row["default_time_to_live"],

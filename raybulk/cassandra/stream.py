@@ -56,7 +56,7 @@ def _text(text: str) -> bytes:
 
 def _vint(number: int) -> bytes:
     further = (max(number.bit_length(), 1) - 1) // 7
-    return (number | (2**further - 1) << (7 * further + 8)).to_bytes(further + 1)
+    return (number | ((1 << further) - 1) << (7 * further + 8)).to_bytes(further + 1)
 
 
 class Session:
@@ -88,9 +88,9 @@ class Session:
             # From the initiator; session 0; the file's number; never repaired, and no pending repair.
             numbers = struct.pack(">?iiq?", False, 0, number, 0, False)
             send(bytes([_STREAM]) + table_id.bytes + self._sender + self._plan_id + numbers)
-            for piece in map(memoryview, _file_message(sstable, parcel, table_id)):
+            for piece in _file_message(sstable, parcel, table_id):
                 for start in range(0, len(piece), _SEND_SIZE):
-                    pace(len(part := piece[start : start + _SEND_SIZE]))
+                    pace(len(part := memoryview(piece)[start : start + _SEND_SIZE]))
                     send(part)
         self._await(_COMPLETE)
 

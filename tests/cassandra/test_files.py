@@ -45,6 +45,11 @@ def test_sstableloader_accepts_them(cql, built):
     assert rows_of(cql, name) == ROWS
 
 
+def test_streaming_keeps_to_its_rate(cql, built):
+    report = raybulk.commit(built, cql.table(COLUMNS)[1], stream_rate="100KB")
+    assert report.seconds["load"] > report["bytes_streamed"] / 100_000 * 0.9 > 0.5
+
+
 def test_verify_finds_each_row_that_the_table_has_lost_or_changed(cql, built, cli):
     name, url = cql.table(COLUMNS)
     run = raybulk.commit(built, url).run_dir
