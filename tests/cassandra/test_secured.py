@@ -72,7 +72,7 @@ def access(pem, monkeypatch):
 def test_a_load_gets_in_and_its_rows_are_found_by_their_keys(secured, access, route):
     name, url = secured.table(COLUMNS)
     if route == "sections":
-        secured(f"CREATE INDEX ON {name} (v) USING 'sai'")
+        secured(f"CREATE INDEX ON {name} (v)")
     raybulk.load(DATA, url, mode="direct" if route == "direct" else "files", **access)
     keys = ", ".join(f"'{key}'" for key, _ in ROWS)
     assert sorted(secured(f"SELECT k, v FROM {name} WHERE k IN ({keys})")) == sorted(ROWS)
