@@ -41,7 +41,7 @@ def test_local_ray(run, tmp_path):
 @pytest.mark.slow
 def test_the_laptop_cluster(run, tmp_path):
     """The trace ends only when every process has, so this also shows that the command leaves none."""
-    assert "100 rows" in run(f"{RAYBULK} sandbox submit {BUILD}")
+    assert "100 written" in run(f"{RAYBULK} sandbox submit {BUILD}")
     assert built(tmp_path / "out") == as_table(ROWS)
 
 
@@ -51,9 +51,9 @@ def test_a_load_into_the_sandbox(run, sandbox):
         export RAYBULK_SANDBOX_DIR=sandbox
         trap {shlex.quote(f"{RAYBULK} sandbox down")} EXIT
         url=$({RAYBULK} sandbox up | grep -o 'hbase://.*')
-        {RAYBULK} load rows.tsv --to "$url/rows" --create --key id --family f
+        {RAYBULK} load rows.tsv --to "$url/rows" --create --key id --family f --json
     """
-    assert "100 rows" in run(script)
+    assert '"cells_written": 200' in run(script)
 
 
 def test_the_running_sandbox_listens_only_on_loopback(sandbox):
