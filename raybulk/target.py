@@ -121,7 +121,7 @@ class RangeWriter(Protocol):
 
 class WriterFactory(Protocol):
     def open(self, folder: str, name: str) -> RangeWriter:
-        """`name` is 24 hex digits: six for the range's index, six for the number of ranges, the rest random."""
+        """`name` is 24 hex digits: the range's index and the number of ranges, six each, then random."""
 
     def check(self, url: str) -> None:
         """Raises if a finished file's checksums do not hold."""

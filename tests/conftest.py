@@ -101,7 +101,7 @@ def _runs_outside_the_checkout(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cli(ray_session):
-    """Runs `raybulk` as a new process on the session's Ray, and checks its exit code unless `code` is None."""
+    """Runs `raybulk` as a new process on the session's Ray, and checks its exit code, unless None."""
     import ray
 
     def run(*arguments, code=0, env=(), cwd=None):

@@ -50,7 +50,8 @@ fn whole_rows(records: &Sorted, like: AnyBatch, tag: u64) -> PyResult<(ArrowBatc
         let (rows, places): (Vec<_>, Vec<_>) = tagged.unzip();
         let names = like.0.schema_ref().fields().iter().map(|field| field.name());
         let rows = RecordBatch::try_from_iter(names.zip(converter.convert_rows(rows)?))?;
-        let places = RecordBatch::try_from_iter([("place", Arc::new(UInt64Array::from(places)) as ArrayRef)])?;
+        let places =
+            RecordBatch::try_from_iter([("place", Arc::new(UInt64Array::from(places)) as ArrayRef)])?;
         Ok((ArrowBatch(rows), ArrowBatch(places)))
     };
     decode().map_err(type_error)
@@ -58,9 +59,8 @@ fn whole_rows(records: &Sorted, like: AnyBatch, tag: u64) -> PyResult<(ArrowBatc
 
 #[pyfunction]
 fn group_starts(records: &Sorted) -> Vec<usize> {
-    let starts = runs::groups(records.records()).scan(0, |next, group| {
-        Some(std::mem::replace(next, *next + group.len()))
-    });
+    let starts = runs::groups(records.records())
+        .scan(0, |next, group| Some(std::mem::replace(next, *next + group.len())));
     starts.collect()
 }
 

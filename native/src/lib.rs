@@ -4,8 +4,8 @@ use pyo3::prelude::*;
 
 mod arrow;
 mod buffer;
-mod groups_api;
 mod file;
+mod groups_api;
 mod hfile_api;
 mod mapping_api;
 mod runs_api;

@@ -30,7 +30,7 @@ class Reading(Settings):
     )
     encoding: str = Field(
         "utf-8",
-        description="The encoding of text files, such as cp1252 or utf-16. 'bytes' stores fields as they are.",
+        description="The encoding of text files, such as cp1252 or utf-16. 'bytes' keeps fields as they are.",
     )
     null_markers: tuple[str, ...] = Field(
         (), description=r"Unquoted fields of TSV or CSV that stand for null, such as '\N'."

@@ -27,7 +27,7 @@ def connect() -> bool:
             _start_local()
         else:
             ray.init(address, logging_level=logging.ERROR)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except Exception as error:  # Ray raises the bare class when a node does not start in time
         cause = " ".join(str(error).split())
         raise ClusterError(
             f"cannot {f'join Ray at {address}' if address else 'start Ray'}: {cause}"

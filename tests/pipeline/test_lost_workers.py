@@ -75,7 +75,7 @@ class Load:
         return found
 
     def reach_the_shuffle(self):
-        self.wait_for(lambda: len(os.listdir(self.folder / "seen")) > 7)
+        self.wait_for(lambda: len([*(self.folder / "seen").iterdir()]) > 7)
 
     def reach_the_write(self):
         """Returns the node that has begun a file."""
