@@ -8,7 +8,7 @@ from unittest.mock import patch
 from benchmarks.contenders import LOAD, contender, own
 from benchmarks.trial import Output, Trial
 from raybulk.sandbox import HBase, Hdfs
-from raybulk.sandbox.kerberos import secured
+from raybulk.sandbox.kerberos import keytab, secured
 
 
 @contender("raybulk-load-kerberos", LOAD, lambda workload: workload.name == "reference")
@@ -19,4 +19,9 @@ def load_with_kerberos(trial: Trial) -> Output:
     services = copy.copy(trial.services)
     services.hbase = sandbox
     trial.cleanup.enter_context(patch.dict(os.environ, sandbox.status().env))
-    return own.load_cold(replace(trial, services=services))
+    trial = replace(trial, services=services)
+    table = trial.table()
+    own.run_cold(trial, own.command(trial, "load", {"to": trial.url(table)}))
+    # Only HBase may read the files that it has taken.
+    with patch.dict(os.environ, KRB5_CLIENT_KTNAME=str(keytab(sandbox.conf, "hbase"))):
+        return trial.cells_of(table)
