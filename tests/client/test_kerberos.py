@@ -65,7 +65,9 @@ def test_a_load_from_a_ticket_cache_stages_privately(secured, home, load, monkey
 def test_a_load_from_a_keytab_leaves_the_ticket_cache_alone(secured, home, load):
     load.upload_source(home)
     (load.folder / "my.keytab").symlink_to(keytab(secured.conf, "loader"))
-    load.run(env={"KRB5_CLIENT_KTNAME": "my.keytab", "KRB5CCNAME": str(load.folder / "ticket")})
+    load.table = f"{load.table}?conf={secured.conf}"  # and no variable names the site files
+    env = {"HBASE_CONF_DIR": "", "HADOOP_CONF_DIR": "", "KRB5CCNAME": str(load.folder / "ticket")}
+    load.run(env={**env, "KRB5_CLIENT_KTNAME": "my.keytab"})
     load.check()
     assert not (load.folder / "ticket").exists()
 

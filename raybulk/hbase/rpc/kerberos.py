@@ -71,7 +71,7 @@ class Login:
                 raise self._expired()
         except gssapi.exceptions.ExpiredCredentialsError:
             raise self._expired() from None
-        except gssapi.exceptions.GSSError as error:
+        except gssapi.raw.GSSError as error:
             raise self._missing(error) from None
         if not self.keytab and _renewal.acquire(blocking=False):
             threading.Thread(target=self._keep_renewing, name="kerberos-renewal", daemon=True).start()

@@ -38,7 +38,7 @@ class Session:
             | flags.integrity
             | flags.confidentiality,
         )
-        self._context.__DEFER_STEP_ERRORS__ = False
+        self._context.__DEFER_STEP_ERRORS__ = False  # type: ignore[attr-defined]
         self.level = ""
         self._piece_bytes = 0
 
