@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from raybulk.errors import InputError, UsageError, did_you_mean
 from raybulk.hbase.reading.jobs import with_table_defaults
+from raybulk.hbase.site import Site
+from raybulk.hbase.url import TableUrl, is_table_url
 from raybulk.job.job import Job, make_job
 from raybulk.job.reading import Reading
 from raybulk.job.running import FREE_SETTINGS
@@ -17,7 +19,7 @@ from raybulk.run.lifecycle import Run
 from raybulk.run.plan import Command, RunPlan
 from raybulk.run.report import Report
 from raybulk.sources.inputs import plan_input
-from raybulk.storage import absolute
+from raybulk.storage import absolute, use_site
 from raybulk.targets import target_for
 
 if TYPE_CHECKING:
@@ -97,6 +99,7 @@ def _settled(command: Command, job: Job, *, from_memory: bool) -> Job:
         raise UsageError(f"{command} works on files; mode = direct is for load")
     if command == "commit" and len(job.sources) != 1:
         raise UsageError("commit takes one folder")
+    _use_site_of(job.to)
     places: dict[str, Any] = {
         name: absolute(place)
         for name in ("output", "staging", "scratch", "run_dir")
@@ -107,6 +110,12 @@ def _settled(command: Command, job: Job, *, from_memory: bool) -> Job:
     if job.sources:
         places["sources"] = () if from_memory else tuple(map(_absolute_source, job.sources))
     return with_table_defaults(job.model_copy(update=places))
+
+
+def _use_site_of(to: str | None) -> None:
+    """The site files that a table's URL names also say how to reach sources on its HDFS."""
+    if to and "conf=" in to and (is_table_url(to) or "://" not in to) and (conf := TableUrl.parse(to).conf):
+        use_site(Site.load(conf))
 
 
 def _absolute_source(source: str) -> str:
@@ -121,4 +130,5 @@ def _stored_run(run_dir: Place, settings: dict[str, Any]) -> Run:
     for name in given.keys() - FREE_SETTINGS:
         raise UsageError(f"{name} cannot change when a run is resumed")
     job = make_job(**{**plan.job, **given, "run_dir": folder.url})
+    _use_site_of(job.to)
     return Run(plan.command, job, [str(Path.cwd())], target_for)
