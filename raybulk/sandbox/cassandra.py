@@ -97,7 +97,7 @@ class Cassandra:
                 "-Dcassandra.superuser_setup_delay_ms=0",
             ]
             argv = node.java(_DAEMON, heap=self.heap, options=options)
-            servers.append(Server(node.name, argv, ready="Starting listening for CQL clients"))
+            servers.append(Server(node.name, argv, ready="Startup complete"))
         sandbox.processes.start(*servers)
 
 
