@@ -86,16 +86,20 @@ class Cluster:
         return [name.text for name in self._status(pb.StatusCall.COPROCESSORS).coprocessors]
 
     def require_right_to_create(self, table: TableName) -> None:
-        """Only HBase's own ACLs can be asked beforehand. Any other guard speaks up at the creation."""
+        either = [convert.namespace_permission(table.namespace, action) for action in "CA"]
+        self._require_any(either, f"create {table}", f"CREATE permission on the namespace {table.namespace}")
+
+    def require_right_to_replace(self, table: TableName) -> None:
+        """Cloning a snapshot under another table's name takes it."""
+        self._require_any([convert.cluster_permission("A")], f"replace {table}", "global ADMIN permission")
+
+    def _require_any(self, permissions: Sequence[pb.Permission], deed: str, name: str) -> None:
+        """Only HBase's own ACLs can be asked beforehand. Any other guard speaks up at the deed."""
         if "AccessController" not in self.master_coprocessors():
             return
-        either = [convert.namespace_permission(table.namespace, action) for action in "CA"]
-        request = pb.PermissionsCall(permissions=either)
+        request = pb.PermissionsCall(permissions=permissions)
         if not any(self._router.call_master("HasUserPermissions", request, pb.PermissionsReply).is_held):
-            raise AccessDeniedError(
-                f"HBase denied access: to create {table}, {self.user} needs the CREATE permission on the "
-                f"namespace {table.namespace}"
-            )
+            raise AccessDeniedError(f"HBase denied access: to {deed}, {self.user} needs the {name}")
 
     def _status(self, part: pb.StatusCall.Part) -> pb.StatusReply.Status:
         return self._router.call_master(

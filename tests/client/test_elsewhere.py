@@ -46,8 +46,9 @@ def test_a_load_into_hbase_2_5(load, monkeypatch, with_kerberos):
         enter(sandbox, monkeypatch)
         load.run()
         load.check()
-        load.run("--replace", "--skip-checks", "grants")
-        load.check()
+        if not with_kerberos:
+            load.run("--replace")
+            load.check()
         (server,) = Cluster(load.table).servers()
         direct = Cluster(f"hbase://{server}/{load.table}?registry=rpc")
         assert direct.version().startswith("2.5")

@@ -94,6 +94,9 @@ def test_a_missing_permission_is_named(secured, load):
     Cluster(load.table).admin.create_table(Table(TableName.parse(load.table), {"f": Family("f")}))
     message = load.error(**as_user(secured, "guest"))
     assert "denied access" in message and "guest" in message and "CREATE" in message
+    assert "needs the global ADMIN" in load.run("--replace", "--skip-checks", "grants", code=1).stderr
+    superuser = client_with({"hbase.client.keytab.file": keytab(secured.conf, "hbase")})
+    superuser.require_right_to_replace(TableName.parse(load.table))
 
 
 def test_the_server_cannot_take_a_file_without_the_delegation_token(home, load):

@@ -23,6 +23,7 @@ _CLONE_SECONDS = 600
 
 
 def check_replaceable(cluster: Cluster, table: Table, skipped: tuple[str, ...]) -> Check:
+    cluster.require_right_to_replace(table.name)
     if "replication" not in skipped and any(family.is_replicated for family in table.families.values()):
         raise ClusterError(
             f"{table.name} is replicated, and its peers would keep the old rows; "

@@ -66,6 +66,10 @@ def namespace_permission(namespace: str, actions: str) -> pb.Permission:
     return pb.Permission(scope=2, on_namespace=held)
 
 
+def cluster_permission(actions: str) -> pb.Permission:
+    return pb.Permission(scope=1, on_cluster=pb.Permission.OnCluster(actions=map("RWXCA".index, actions)))
+
+
 def attributes(values: Mapping[str, bytes]) -> list[pb.Pair]:
     return [pb.Pair(name=name.encode(), value=value) for name, value in values.items()]
 

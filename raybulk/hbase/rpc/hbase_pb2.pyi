@@ -592,7 +592,7 @@ class MoveCall(_message.Message):
     def __init__(self, region: _Optional[_Union[RegionName, _Mapping]] = ..., server: _Optional[_Union[ServerName, _Mapping]] = ...) -> None: ...
 
 class Permission(_message.Message):
-    __slots__ = ("scope", "on_namespace")
+    __slots__ = ("scope", "on_cluster", "on_namespace")
     class OnNamespace(_message.Message):
         __slots__ = ("namespace", "actions")
         NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -600,11 +600,18 @@ class Permission(_message.Message):
         namespace: str
         actions: _containers.RepeatedScalarFieldContainer[int]
         def __init__(self, namespace: _Optional[str] = ..., actions: _Optional[_Iterable[int]] = ...) -> None: ...
+    class OnCluster(_message.Message):
+        __slots__ = ("actions",)
+        ACTIONS_FIELD_NUMBER: _ClassVar[int]
+        actions: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, actions: _Optional[_Iterable[int]] = ...) -> None: ...
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    ON_CLUSTER_FIELD_NUMBER: _ClassVar[int]
     ON_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     scope: int
+    on_cluster: Permission.OnCluster
     on_namespace: Permission.OnNamespace
-    def __init__(self, scope: _Optional[int] = ..., on_namespace: _Optional[_Union[Permission.OnNamespace, _Mapping]] = ...) -> None: ...
+    def __init__(self, scope: _Optional[int] = ..., on_cluster: _Optional[_Union[Permission.OnCluster, _Mapping]] = ..., on_namespace: _Optional[_Union[Permission.OnNamespace, _Mapping]] = ...) -> None: ...
 
 class GrantCall(_message.Message):
     __slots__ = ("grant",)
