@@ -108,7 +108,9 @@ class Trial:
 
     def hfiles_in(self, folder: Path) -> Output:
         paths = (path for family in self.workload.families for path in (folder / family).iterdir())
-        return _output(str(path) for path in paths if not path.name.startswith("."))
+        files = [str(path) for path in paths if not path.name.startswith(".")]
+        self.details["file_options"] = hfile.metadata(files[0]).options if files else None
+        return _output(files)
 
     def cells_of(self, table: str) -> Output:
         """Read from the files that the servers have open. Also times Gets of a sample of the rows."""

@@ -8,7 +8,7 @@ from benchmarks.contenders import BUILD, contender
 from benchmarks.services import CORES
 from benchmarks.trial import Output, Trial
 from benchmarks.workloads import TIMESTAMP
-from raybulk.sandbox import HBase
+from raybulk.sandbox.hbase import CODECS, HBase
 from raybulk.sandbox.java import Artifact, Jars, add_opens
 
 SPARK = Jars("spark-3.5", (Artifact("org.apache.spark:spark-sql_2.12:3.5.10"),))
@@ -29,6 +29,7 @@ def spark(trial: Trial) -> Output:
     classpath = services.compiled("SparkBuild", os.pathsep.join([SPARK.classpath(), *hbase_jars]))
     fields = (f"`{each.name}` {'long' if each.type == pa.int64() else 'string'}" for each in workload.schema)
     properties = {
+        **CODECS,
         "spark.master": f"local[{CORES}]",
         "spark.ui.enabled": "false",
         "spark.driver.host": "127.0.0.1",

@@ -28,8 +28,6 @@ import scala.Tuple2;
 
 /** Builds HFiles from rows whose first field is the key. System properties describe the job. */
 public class SparkBuild {
-  private static final String CODECS = "org.apache.hadoop.hbase.io.compress.";
-
   /** A column with no qualifier takes it from the row's second field. */
   record Source(byte[] family, byte[] qualifier, int field, boolean isLong) implements Serializable {}
 
@@ -132,9 +130,6 @@ public class SparkBuild {
     }
     settings.set("hbase.hfileoutputformat.families.bloomtype", String.join("&", blooms));
     settings.setBoolean("hbase.bulkload.locality.sensitive.enabled", false);
-    settings.set("hbase.io.compress.snappy.codec", CODECS + "xerial.SnappyCodec");
-    settings.set("hbase.io.compress.lz4.codec", CODECS + "lz4.Lz4Codec");
-    settings.set("hbase.io.compress.zstd.codec", CODECS + "zstd.ZstdCodec");
     return settings;
   }
 }

@@ -24,7 +24,7 @@ HBASE_2_6 = Jars(
     ),
 )
 
-_CODECS = {
+CODECS = {
     f"hbase.io.compress.{name}.codec": f"org.apache.hadoop.hbase.io.compress.{codec}"
     for name, codec in {
         "snappy": "xerial.SnappyCodec",
@@ -92,7 +92,7 @@ class HBase:
                 "hbase.cluster.distributed": False,
                 "hbase.zookeeper.property.clientPort": zookeeper_port,
                 **_ON_LOOPBACK,
-                **_CODECS,
+                **CODECS,
                 **_SHORT_PAUSES,
                 **_LONG_TIMEOUTS,
                 **self.settings,
