@@ -13,7 +13,7 @@ class TextChunk:
     @property
     def unparsed(self) -> int: ...
     def rejects(self, text: bytes, newline: int, faults: Sequence[_Fault]) -> tuple[bytes, list[_Fault]]:
-        """The unparsed rows and those at fault: their bytes, and each one's line (from 0), field and cause."""
+        """Unparsed rows and those at fault: their bytes, and each one's line (from 0), field and cause."""
 
 class DelimitedParser:
     def __init__(

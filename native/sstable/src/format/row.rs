@@ -167,7 +167,7 @@ impl RowEncoder<'_> {
     fn start_live_cell(&mut self, stamp: Stamp, row: Option<Stamp>, value: &[u8], out: &mut Vec<u8>) {
         self.stats.cells += 1;
         let expiring = stamp.ttl > 0;
-        let flags = u8::from(value.is_empty()) * CELL_IS_EMPTY | u8::from(expiring) * CELL_IS_EXPIRING;
+        let flags = (u8::from(value.is_empty()) * CELL_IS_EMPTY) | (u8::from(expiring) * CELL_IS_EXPIRING);
         if row == Some(stamp) {
             return out.push(flags | CELL_HAS_ROW_TIMESTAMP | (u8::from(expiring) * CELL_HAS_ROW_TTL));
         }
