@@ -10,6 +10,7 @@ from benchmarks.trial import Output, Trial
 from benchmarks.workloads import TIMESTAMP
 from raybulk.sandbox.hbase import CODECS, HBase
 from raybulk.sandbox.java import Artifact, Jars, add_opens
+from raybulk.sandbox.setup import Setup
 
 SPARK = Jars("spark-3.5", (Artifact("org.apache.spark:spark-sql_2.12:3.5.10"),))
 # The rest of HBase's jars clash with Spark's own.
@@ -26,10 +27,13 @@ def spark(trial: Trial) -> Output:
     hbase_jars = [
         str(jar) for jar in sorted(HBase.jars.fetch().iterdir()) if jar.name.startswith(_FROM_HBASE)
     ]
-    classpath = services.compiled("SparkBuild", os.pathsep.join([SPARK.classpath(), *hbase_jars]))
+    site_files = Setup(conf=trial.folder, data=trial.folder)  # HBase looks for its codecs nowhere else
+    site_files.site("hbase").update(CODECS)
+    site_files.write_sites()
+    paths = [str(trial.folder), SPARK.classpath(), *hbase_jars]
+    classpath = services.compiled("SparkBuild", os.pathsep.join(paths))
     fields = (f"`{each.name}` {'long' if each.type == pa.int64() else 'string'}" for each in workload.schema)
     properties = {
-        **CODECS,
         "spark.master": f"local[{CORES}]",
         "spark.ui.enabled": "false",
         "spark.driver.host": "127.0.0.1",
