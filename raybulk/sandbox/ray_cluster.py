@@ -56,7 +56,7 @@ class RayCluster:
         }
         argv = [sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block", "--no-monitor"]
         argv += [f"--{name.replace('_', '-')}={value}" for name, value in parameters.items()]
-        self.processes.start(self._node(parameters["node_name"], argv))
+        self.processes.start(self._node(str(parameters["node_name"]), argv))
 
     def add_workers(self, cores: Sequence[int], python: Sequence[str] = (sys.executable,)) -> None:
         """`python` is the command that runs their Python."""

@@ -12,6 +12,6 @@ from ray._private.node import Node
 from ray._private.parameter import RayParams
 
 if __name__ == "__main__":
-    Node(RayParams(**json.loads(sys.argv[1]), include_log_monitor=False), head=False)
+    Node(RayParams(**json.loads(sys.argv[1]) | {"include_log_monitor": False}), head=False)
     print("Ray runtime started", flush=True)
     signal.pause()
