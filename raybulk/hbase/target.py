@@ -142,9 +142,6 @@ class HBaseTarget:
         self._just_checked = job.file_check is None  # each writer checks a file before it stages it
         return self.format.writers(facts, plan.splits or (), options, int(job.file_size))
 
-    def senders(self, facts: CellFacts, writers: int) -> WriterFactory:
-        raise UsageError("only mode = direct sends writes")
-
     def survey(self, folder: str, built: Manifest | None = None) -> list[DataFile]:
         checks.find_table(self.cluster, self._name, may_create=self._job.create)  # before the long read
         self._refuse_to_move_live_files(folder)
