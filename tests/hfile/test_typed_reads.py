@@ -10,6 +10,7 @@ from raybulk import _native
 from raybulk.hbase import hfile
 from raybulk.hbase.model import Cell, CellType
 from raybulk.job.cells import Cells
+from raybulk.job.hbase import unescape
 from raybulk.mapping import cell_format
 from tests.hfile.samples import order
 from tests.hfile.tables import read_records
@@ -55,8 +56,11 @@ def _round_trip(folder, data, **mapping):
     mapper, records = cells.mapper(), _native.Records()
     assert not mapper.add(pa.record_batch(data), "test", records)
     made = cells.preview(records.sort(), mapper.facts(), 1000)
-    fields = ("qualifier", "timestamp")
-    _write(folder, [Cell(c["row"], c["family"].encode(), *map(c.get, fields), 4, c["value"]) for c in made])
+    names = [[unescape(cell[name]) for name in ("row", "family", "qualifier")] for cell in made]
+    _write(
+        folder,
+        [Cell(*key, c["timestamp"], 4, unescape(c["value"])) for key, c in zip(names, made, strict=True)],
+    )
     return read_records(folder, read_as=mapping)
 
 

@@ -20,18 +20,18 @@ def in_tasks(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     import ray
 
     from raybulk.shuffle.session import connect
+    from raybulk.shuffle.worker import explained_failures
 
     connect()
     task: Any = ray.remote(_call)
     configuration = storage.configuration()
     pending = [task.remote(function, item, configuration) for item in items]
     try:
-        return list(ray.get(pending))
-    except ray.exceptions.RayTaskError as error:
+        with explained_failures():
+            return list(ray.get(pending))
+    except RaybulkError:
         for other in pending:
             ray.cancel(other)
-        if isinstance(error.cause, RaybulkError):
-            raise error.cause from None
         raise
 
 
