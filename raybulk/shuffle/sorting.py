@@ -15,6 +15,7 @@ from raybulk.shuffle.nodes import Node
 from raybulk.shuffle.pieces import Piece, RecomputedError
 from raybulk.shuffle.sample import Sample, Spread
 from raybulk.shuffle.tasks import Flush, Stage, sort_block
+from raybulk.shuffle.worker import cancel_unfinished
 from raybulk.sources.base import Split
 from raybulk.target import Facts
 
@@ -99,8 +100,7 @@ class Sort:
                     if flush.is_last:
                         advance(tasks.pop(ready).size)
         except BaseException:
-            for unfinished in [*tasks, *self.lanes.merges]:
-                ray.cancel(unfinished)
+            cancel_unfinished([*(task.completed() for task in tasks), *self.lanes.merges])
             raise
         if self.lanes.edges is None:
             self.lanes.fit(self.spread())

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import ray
 from ray.exceptions import ObjectLostError, OutOfDiskError, RayError, RayTaskError
 
 import raybulk
@@ -14,6 +15,7 @@ from raybulk import storage
 from raybulk.errors import ClusterError, RaybulkError, StorageError
 from raybulk.shuffle.pieces import RecomputedError
 
+_GRACE_SECONDS = 2
 SHIPPING_ADVICE = "install the same raybulk on every node, or ship it in the job's runtime environment"
 
 
@@ -28,6 +30,15 @@ class WorkerSettings:
                 f"a worker has raybulk {raybulk.__version__}, not {self.version}; {SHIPPING_ADVICE}"
             )
         storage.configure(self.storage)
+
+
+def cancel_unfinished(calls: Sequence[ray.ObjectRef[Any]]) -> None:
+    """Gives them a moment first: Ray aborts the whole process if a task is cancelled just as it ends."""
+    if calls:
+        for call in ray.wait(list(calls), num_returns=len(calls), timeout=_GRACE_SECONDS, fetch_local=False)[
+            1
+        ]:
+            ray.cancel(call)
 
 
 @contextmanager

@@ -112,7 +112,7 @@ class _Export:
 
         from raybulk.shuffle.nodes import check_nodes, near, working_nodes
         from raybulk.shuffle.session import connect
-        from raybulk.shuffle.worker import WorkerSettings, explained_failures
+        from raybulk.shuffle.worker import WorkerSettings, cancel_unfinished, explained_failures
         from raybulk.tools.export_files import TASKS_PER_CORE, export_split
 
         connect()
@@ -131,6 +131,6 @@ class _Export:
                     tasks.append(task.remote(worker, split, self.header, folder))
                     running.append(tasks[-1])
                 return list(ray.get(tasks))
-        finally:
-            for unfinished in running:
-                ray.cancel(unfinished)
+        except BaseException:
+            cancel_unfinished(running)
+            raise

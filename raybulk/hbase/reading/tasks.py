@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from raybulk import storage
-from raybulk.errors import RaybulkError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,7 +19,7 @@ def in_tasks(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     import ray
 
     from raybulk.shuffle.session import connect
-    from raybulk.shuffle.worker import explained_failures
+    from raybulk.shuffle.worker import cancel_unfinished, explained_failures
 
     connect()
     task: Any = ray.remote(_call)
@@ -29,9 +28,8 @@ def in_tasks(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     try:
         with explained_failures():
             return list(ray.get(pending))
-    except RaybulkError:
-        for other in pending:
-            ray.cancel(other)
+    except BaseException:
+        cancel_unfinished(pending)
         raise
 
 
