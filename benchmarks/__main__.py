@@ -110,6 +110,8 @@ def _time(
         if output and contender.task.writes_every_cell and output.cells != input.cells:
             raise RaybulkError(f"it made {output.cells:,} cells of {input.cells:,}")
         made.add((output.cells, f"{output.digest:016x}") if output else (None, None))
+        if reported := trial.details.pop("report", None):  # the rest names this machine's folders
+            trial.details["phases_s"] = reported["seconds"]
         trials.append({**asdict(trial.usage), "output_bytes": output.size if output else 0, **trial.details})
     if len(made) > 1:
         raise RaybulkError("its cells differ from one run to the next")
@@ -123,7 +125,7 @@ def _publish(results: Path) -> Sequence[Contest]:
     if contests:
         page = ["# Results\n\n`python -m benchmarks report` writes this page.\n", report.markdown(contests)]
         (results / "README.md").write_text("\n".join([*page, report.settings(contests)]))
-    for workload in {contest.case.workload for contest in contests}:
+    for workload in {contest.case.workload for contest in contests if contest.peers}:
         drawn = chart.svg([contest for contest in contests if contest.case.workload == workload])
         (results / f"{workload}.svg").write_text(drawn)
     return contests
