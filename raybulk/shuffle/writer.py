@@ -64,7 +64,8 @@ class Written:
 
 
 # No CPU is reserved: a lost piece is rebuilt by a task that needs one while the writer waits for it.
-@ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=3)
+# Calls to a dead node use up retries until Ray declares it dead, so only the restarts have a bound.
+@ray.remote(num_cpus=0, max_restarts=10, max_task_retries=-1)
 class Writer:
     """One process serves several cores, as the encoder releases the GIL. A restart loses nothing."""
 

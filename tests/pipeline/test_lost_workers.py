@@ -142,7 +142,6 @@ def test_workers_and_writers_killed_in_the_shuffle_and_in_the_write(start, thrif
     load.check(thrift.table(table_name))
 
 
-@pytest.mark.slow
 def test_a_node_killed_in_the_write(start, thrift, table_name):
     load = start()
     load.cluster.processes.kill(load.reach_the_write())

@@ -9,29 +9,27 @@ import pytest
 from raybulk.shuffle.sample import Sample
 from tests.pipeline.files import as_table, built, numbered_rows, write_tsv
 
-# In a process of its own, so that its peak memory is this load's.
+# In a process of its own, so that its memory is this load's.
 BUILD = """
-import json, resource, sys, threading
-import ray, raybulk.shuffle.sorting
-
-def peak():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+import json, sys, threading
+import psutil, ray, raybulk.shuffle.sorting
 
 def count_objects():
     while not done.wait(0.05):
+        sizes.append(psutil.Process().memory_info().rss)
         objects.append(len(ray._private.worker.global_worker.core_worker.get_all_reference_counts()))
 
 ray.init(sys.argv[1], logging_level="ERROR")
 raybulk.shuffle.sorting._SPLITS_PER_BLOCK = 1  # or tiny files would share a block
 job = {"key": "id", "family": "f", "memory": sys.argv[2]}
 raybulk.build("in/0000.tsv", "first", regions=1, **job)
-before, objects, done = peak(), [], threading.Event()
+sizes, objects, done = [psutil.Process().memory_info().rss], [], threading.Event()
 threading.Thread(target=count_objects).start()
 try:
     report = raybulk.build("in", "out", splits=[f"{n * 400:08d}" for n in range(1, 500)], **job)
 finally:
     done.set()
-print(json.dumps({"grown": peak() - before, "objects": max(objects), **report.to_dict()}))
+print(json.dumps({"grown": max(sizes) - sizes[0], "objects": max(objects), **report.to_dict()}))
 """
 
 
