@@ -111,7 +111,7 @@ def _time(
             raise RaybulkError(f"it made {output.cells:,} cells of {input.cells:,}")
         made.add((output.cells, f"{output.digest:016x}") if output else (None, None))
         if reported := trial.details.pop("report", None):  # the rest names this machine's folders
-            trial.details["phases_s"] = reported["seconds"]
+            trial.details["phases_s"] = reported.get("seconds")
         trials.append({**asdict(trial.usage), "output_bytes": output.size if output else 0, **trial.details})
     if len(made) > 1:
         raise RaybulkError("its cells differ from one run to the next")

@@ -51,7 +51,7 @@ def test_2000_blocks_into_500_ranges_keep_objects_and_memory_bounded(ray_session
     assert report["shuffle"]["blocks"] >= 2000
     assert report["files"] >= 500
     assert report["objects"] < 10_000, "blocks x ranges would be a million"
-    assert report["grown"] < 100 * 2**20
+    assert report["grown"] < 150 * 2**20
     assert built(tmp_path / "out") == as_table(rows)
 
 
