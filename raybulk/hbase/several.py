@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from raybulk import mapping
 from raybulk.errors import InputError, UsageError
@@ -16,7 +16,7 @@ from raybulk.mapping.writers import SeveralWriters
 from raybulk.run.manifest import read_build
 from raybulk.run.plan import names_in
 from raybulk.storage import join
-from raybulk.target import Check, DataFile, KeySample, WriterFactory
+from raybulk.target import Check, DataFile, DirectWriting, KeySample, WriterFactory
 
 if TYPE_CHECKING:
     from raybulk.hbase.target import HBaseTarget
@@ -116,7 +116,7 @@ class SeveralTables:
         # A new table that got no cells has no family, and cannot be made.
         return SeveralWriters(
             {
-                _folder(name): target.senders(facts, writers)
+                _folder(name): cast(DirectWriting, target).senders(facts, writers)
                 if target.table.families
                 else target.writers(facts)
                 for name, target in self._targets.items()
