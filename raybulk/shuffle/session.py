@@ -6,7 +6,7 @@ import re
 import socket
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from raybulk.errors import ClusterError
@@ -26,7 +26,9 @@ def connect() -> bool:
         if address is None:
             _start_local()
         else:
-            ray.init(address, logging_level=logging.ERROR)
+            # Or Ray looks for this machine's node under its outside address, and waits for minutes.
+            with _on_loopback() if address.startswith(("127.", "localhost:")) else nullcontext():
+                ray.init(address, logging_level=logging.ERROR)
     except Exception as error:  # Ray raises the bare class when a node does not start in time
         cause = " ".join(str(error).split())
         raise ClusterError(
@@ -74,21 +76,34 @@ def _may_answer(address: str) -> bool:
     return True
 
 
-def _start_local() -> None:
-    """Ray has no public switch for any of these three changes.
+@contextmanager
+def _on_loopback() -> Iterator[None]:
+    """Ray reads its switch for this when it is imported, which may have happened already."""
+    from unittest.mock import patch
 
-    It picks its address when imported. Its API server asks cloud metadata services about the machine, even
+    from ray._private import ray_constants
+
+    with (
+        patch.dict(os.environ, LOOPBACK_ENVIRONMENT),
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ):
+        yield
+
+
+def _start_local() -> None:
+    """Ray has no public switch for these two changes.
+
+    Its API server asks cloud metadata services about the machine, even
     with usage statistics and the dashboard off. That server and the autoscaler cost seconds, and a private
     node needs neither.
     """
     from unittest.mock import patch
 
     import ray
-    from ray._private import node, ray_constants
+    from ray._private import node
 
     with (
-        patch.dict(os.environ, LOOPBACK_ENVIRONMENT),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        _on_loopback(),
         patch.object(node.Node, "start_api_server"),
         patch.object(node.Node, "start_monitor"),
     ):

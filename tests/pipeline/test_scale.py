@@ -11,7 +11,7 @@ from tests.pipeline.files import as_table, built, numbered_rows, write_tsv
 
 # In a process of its own, so that its memory is this load's.
 BUILD = """
-import json, sys, threading
+import json, os, sys, threading
 import psutil, ray, raybulk.shuffle.sorting
 
 def count_objects():
@@ -19,7 +19,7 @@ def count_objects():
         sizes.append(psutil.Process().memory_info().rss)
         objects.append(len(ray._private.worker.global_worker.core_worker.get_all_reference_counts()))
 
-ray.init(sys.argv[1], logging_level="ERROR")
+os.environ["RAY_ADDRESS"] = sys.argv[1]
 raybulk.shuffle.sorting._SPLITS_PER_BLOCK = 1  # or tiny files would share a block
 job = {"key": "id", "family": "f", "memory": sys.argv[2]}
 raybulk.build("in/0000.tsv", "first", regions=1, **job)
