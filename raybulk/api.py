@@ -119,7 +119,7 @@ def _use_site_of(to: str | None) -> None:
 
 
 def _absolute_source(source: str) -> str:
-    return source if source.lower().startswith("hbase") and "://" in source else absolute(source)
+    return source if is_table_url(source) else absolute(source)
 
 
 def _stored_run(run_dir: Place, settings: dict[str, Any]) -> Run:

@@ -93,9 +93,8 @@ def _on_loopback() -> Iterator[None]:
 def _start_local() -> None:
     """Ray has no public switch for these two changes.
 
-    Its API server asks cloud metadata services about the machine, even
-    with usage statistics and the dashboard off. That server and the autoscaler cost seconds, and a private
-    node needs neither.
+    Its API server asks cloud metadata services about the machine, even with usage statistics and the
+    dashboard off. That server and the autoscaler cost seconds, and a private node needs neither.
     """
     from unittest.mock import patch
 
