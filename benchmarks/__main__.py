@@ -112,6 +112,7 @@ def _time(
         made.add((output.cells, f"{output.digest:016x}") if output else (None, None))
         if reported := trial.details.pop("report", None):  # the rest names this machine's folders
             trial.details["phases_s"] = reported.get("seconds")
+            trial.usage.spilled_bytes += reported.get("shuffle", {}).get("bytes_in_files", 0)
         trials.append({**asdict(trial.usage), "output_bytes": output.size if output else 0, **trial.details})
     if len(made) > 1:
         raise RaybulkError("its cells differ from one run to the next")

@@ -200,7 +200,7 @@ def measure(feature: Feature, batches: list[pa.RecordBatch]) -> list[float]:
         assert not timed(0, mapper.add, batch, "the benchmark", records)
         if records.size >= BLOCK_BYTES or batch is batches[-1]:
             edges = edges or [cells.row_start(key) for key in _quantiles(records)]
-            runs.append(timed(1, timed(1, records.sort).cut_at, edges))
+            runs.append(timed(1, list, timed(1, timed(1, records.sort).cut_at, edges)))
             records = Records(len(runs), BLOCK_BYTES * 5 // 4)
 
     options = {name: {"bloom": "row", **feature.options} for name in cells.families_in(mapper.facts())}

@@ -11,7 +11,9 @@ from pathlib import Path
 import psutil
 
 _CPU_INTERVAL = 0.2
-_TICKS_PER_MEMORY_SAMPLE = 5  # reading PSS walks a process's pages, which takes CPU from the contender
+_MEMORY_INTERVAL = 1.0
+# Reading PSS walks every process's pages, which takes CPU from the contender. It gets this share of a core.
+_MEMORY_SHARE = 0.02
 
 
 @dataclass
@@ -31,10 +33,12 @@ def metered(usage: Usage, server_pids: Iterable[int], spill: Path) -> Iterator[N
     samples, stop = _Samples([psutil.Process(pid) for pid in server_pids], spill), threading.Event()
 
     def watch() -> None:
-        tick = 0
+        due = time.monotonic() + 2 * _CPU_INTERVAL
         while not stop.wait(_CPU_INTERVAL):
-            samples.take(with_memory=tick % _TICKS_PER_MEMORY_SAMPLE == 1)
-            tick += 1
+            started, with_memory = time.thread_time(), time.monotonic() >= due
+            samples.take(with_memory)
+            if with_memory:
+                due = time.monotonic() + max(_MEMORY_INTERVAL, (time.thread_time() - started) / _MEMORY_SHARE)
 
     samples.take(with_memory=False)
     cpu, server_cpu, spilled, reaped = samples.cpu, samples.server_cpu, samples.spilled, _reaped_cpu()

@@ -63,7 +63,7 @@ def _encode(workload: Workload, file: Path, output: Path) -> float:
     mapper, records = format.mapper(), Records()
     for batch in table.to_batches():
         mapper.add(batch, file.name, records)
-    runs = records.sort().cut_evenly(1)
+    runs = list(records.sort().cut_evenly(1))
     writers = format.writers(mapper.facts(), [], {"d": {"compression": "none", "bloom": "row"}}, 2**40)
     seconds = []
     for _ in range(_PASSES):

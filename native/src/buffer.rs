@@ -1,4 +1,6 @@
-//! Python buffers, borrowed without a copy.
+//! Python buffers, borrowed and lent without a copy.
+
+use std::ffi::c_int;
 
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
@@ -14,6 +16,24 @@ impl AsRef<[u8]> for Borrowed {
         }
         // SAFETY: the buffer is contiguous, and its exporter keeps it alive until `self.0` drops.
         unsafe { std::slice::from_raw_parts(self.0.buf_ptr().cast(), self.0.len_bytes()) }
+    }
+}
+
+/// The body of a `__getbuffer__`.
+///
+/// # Safety
+/// `bytes` must stay unchanged while `owner` lives, and `view` must be the interpreter's.
+pub unsafe fn lend(
+    owner: &Bound<'_, PyAny>,
+    bytes: &[u8],
+    view: *mut pyo3::ffi::Py_buffer,
+    flags: c_int,
+) -> PyResult<()> {
+    let (start, length) = (bytes.as_ptr().cast_mut().cast(), bytes.len() as isize);
+    // SAFETY: the view is read-only and holds a reference to the owner.
+    match unsafe { pyo3::ffi::PyBuffer_FillInfo(view, owner.as_ptr(), start, length, 1, flags) } {
+        0 => Ok(()),
+        _ => Err(PyErr::fetch(owner.py())),
     }
 }
 

@@ -1,13 +1,14 @@
 //! Records, their sorting, and the runs that Ray carries between tasks.
 
 use std::ffi::c_int;
+use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use runs::{Record, Tally};
 
-use crate::buffer::Borrowed;
+use crate::buffer::{Borrowed, lend};
 
 fn damaged(error: runs::Damaged) -> PyErr {
     PyValueError::new_err(error.to_string())
@@ -34,7 +35,7 @@ impl Records {
     }
 
     fn sample<'py>(&self, py: Python<'py>, stride: usize, phase: usize) -> Vec<Bound<'py, PyBytes>> {
-        runs::sample(self.0.iter(), stride, phase).into_iter().map(|key| PyBytes::new(py, key)).collect()
+        self.0.sample(stride, phase).map(|key| PyBytes::new(py, key)).collect()
     }
 
     fn sort(&mut self, py: Python<'_>) -> Sorted {
@@ -66,15 +67,12 @@ impl Sorted {
         &self.records
     }
 
-    fn pack(&self, parts: Vec<&[Record]>) -> Vec<Run> {
-        let pack = |part: &[Record]| {
-            let share = self.size as f64 * part.len() as f64 / self.records.len().max(1) as f64;
-            let key = |record: Option<&Record>| record.map_or(Vec::new(), |record| record.key().to_vec());
-            // A little over the part's share, so that the buffer seldom has to grow.
-            let packed = runs::pack(part, (share * 1.05) as usize);
-            Run { packed, first_key: key(part.first()), last_key: key(part.last()) }
-        };
-        parts.into_iter().map(pack).collect()
+    fn pack(&self, part: &[Record]) -> Run {
+        let share = self.size as f64 * part.len() as f64 / self.records.len().max(1) as f64;
+        let key = |record: Option<&Record>| record.map_or(Vec::new(), |record| record.key().to_vec());
+        // A little over the part's share, so that the buffer seldom has to grow.
+        let packed = runs::pack(part, (share * 1.05) as usize);
+        Run { packed, first_key: key(part.first()), last_key: key(part.last()) }
     }
 }
 
@@ -101,12 +99,34 @@ impl Sorted {
         self.tally.map(|tally| tally.digest)
     }
 
-    fn cut_at(&self, py: Python<'_>, edges: Vec<Vec<u8>>) -> Vec<Run> {
-        py.detach(|| self.pack(runs::cut_at(&self.records, &edges)))
+    fn cut_at(this: Py<Self>, edges: Vec<Vec<u8>>) -> Parts {
+        Parts { ends: runs::cut_at(&this.get().records, &edges).into_iter(), start: 0, whole: this }
     }
 
-    fn cut_evenly(&self, py: Python<'_>, count: usize) -> Vec<Run> {
-        py.detach(|| self.pack(runs::cut_evenly(&self.records, count)))
+    fn cut_evenly(this: Py<Self>, count: usize) -> Parts {
+        let ends: Vec<_> = (1..=count).map(|part| part * this.get().records.len() / count).collect();
+        Parts { ends: ends.into_iter(), start: 0, whole: this }
+    }
+}
+
+/// Packs each run when it is asked for, so that one's memory serves the next.
+#[pyclass(module = "raybulk._native")]
+struct Parts {
+    whole: Py<Sorted>,
+    start: usize,
+    ends: std::vec::IntoIter<usize>,
+}
+
+#[pymethods]
+impl Parts {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__(&mut self, py: Python<'_>) -> Option<Run> {
+        let (whole, end) = (self.whole.get(), self.ends.next()?);
+        let start = std::mem::replace(&mut self.start, end);
+        Some(py.detach(|| whole.pack(&whole.records[start..end])))
     }
 }
 
@@ -137,18 +157,39 @@ impl Run {
         self.packed.tally.digest
     }
 
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<usize> {
+        py.detach(|| runs::disk::save(&self.packed.bytes, &path))?;
+        Ok(self.packed.bytes.len())
+    }
+
     unsafe fn __getbuffer__(
         this: Bound<'_, Self>,
         view: *mut pyo3::ffi::Py_buffer,
         flags: c_int,
     ) -> PyResult<()> {
-        let bytes = &this.get().packed.bytes;
-        let (start, length) = (bytes.as_ptr().cast_mut().cast(), bytes.len() as isize);
-        // SAFETY: the view is read-only and holds a reference to this frozen object.
-        match unsafe { pyo3::ffi::PyBuffer_FillInfo(view, this.as_ptr(), start, length, 1, flags) } {
-            0 => Ok(()),
-            _ => Err(PyErr::fetch(this.py())),
-        }
+        // SAFETY: the object is frozen.
+        unsafe { lend(this.as_any(), &this.get().packed.bytes, view, flags) }
+    }
+}
+
+/// The bytes that `Run.save` wrote.
+#[pyclass(frozen, module = "raybulk._native")]
+struct SavedRun(runs::disk::Aligned);
+
+#[pymethods]
+impl SavedRun {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf, size: usize) -> PyResult<Self> {
+        Ok(Self(py.detach(|| runs::disk::load(&path, size))?))
+    }
+
+    unsafe fn __getbuffer__(
+        this: Bound<'_, Self>,
+        view: *mut pyo3::ffi::Py_buffer,
+        flags: c_int,
+    ) -> PyResult<()> {
+        // SAFETY: the object is frozen.
+        unsafe { lend(this.as_any(), this.get().0.bytes(), view, flags) }
     }
 }
 
@@ -161,5 +202,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Records>()?;
     module.add_class::<Sorted>()?;
     module.add_class::<Run>()?;
+    module.add_class::<SavedRun>()?;
     module.add_function(wrap_pyfunction!(run_digest, module)?)
 }

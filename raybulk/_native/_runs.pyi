@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from _typeshed import ReadableBuffer
 
@@ -27,8 +27,8 @@ class Sorted:
     def digest(self) -> int | None:
         """Of the records that `merge` read."""
 
-    def cut_at(self, edges: Sequence[bytes]) -> list[Run]: ...
-    def cut_evenly(self, count: int) -> list[Run]: ...
+    def cut_at(self, edges: Sequence[bytes]) -> Iterator[Run]: ...
+    def cut_evenly(self, count: int) -> Iterator[Run]: ...
 
 class Run:
     first_key: bytes
@@ -36,6 +36,12 @@ class Run:
     records: int
     size: int
     digest: int
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def save(self, path: str) -> int:
+        """Writes a new file past the page cache, and returns the size that `SavedRun` needs."""
+
+class SavedRun:
+    def __init__(self, path: str, size: int) -> None: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
 def run_digest(run: ReadableBuffer) -> int:

@@ -12,6 +12,7 @@ from raybulk.shuffle.budget import Budget
 from raybulk.shuffle.nodes import Node
 from raybulk.shuffle.ranges import take_ranges
 from raybulk.shuffle.sorting import Sort
+from raybulk.shuffle.spill import Spill
 from raybulk.shuffle.tasks import Flush, Stage
 from raybulk.shuffle.worker import WorkerSettings
 from raybulk.shuffle.writing import Writers
@@ -44,7 +45,7 @@ class Intake:
                 splits = self._group(stage, budget, splits, progress)
                 stage = Stage(stage.format, None, stage.max_rejects, stage.worker)
                 budget = self._budget(sum(split.size for split in splits))
-            sort = Sort(stage, budget, self._nodes)
+            sort = Sort(stage, budget, self._nodes, Spill(self._writers.open_spill))
             with progress.phase("sort", budget.total) as advance:
                 sort.run(splits, lambda flush: self._take_cells(sort, flush), advance)
             self.reject_files = self._rejects.close()
@@ -67,7 +68,8 @@ class Intake:
 
         assert self._work.reduce
         by_group = Stage(GroupFormat(self._work.reduce_by), stage.hook, stage.max_rejects, stage.worker)
-        sort = Sort(by_group, budget, self._nodes)
+        # Its runs stay with Ray, as the tasks that read them may be on any node.
+        sort = Sort(by_group, budget, self._nodes, Spill(None))
         with progress.phase("group", budget.total) as advance:
             sort.run(splits, self._take, advance)
         self.counts.update(sort.counts)

@@ -2,8 +2,10 @@
 
 import os
 import tempfile
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from raybulk.run.documents import storage_errors
 from raybulk.storage import is_local
 
 
@@ -11,3 +13,8 @@ def scratch_folder(scratch: str | None, destination: str, run_id: str) -> Path:
     """On the calling node. Inside a local destination by default, where a rename replaces the copy."""
     root = scratch or (destination if is_local(destination) else None)
     return Path(root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir(), f"_raybulk-{run_id}")
+
+
+def scratch_errors(folder: Path, verb: str = "write to") -> AbstractContextManager[None]:
+    """`folder` is one that `scratch_folder` gave."""
+    return storage_errors(f"{verb} the scratch folder {folder.parent} (the setting scratch moves it)")

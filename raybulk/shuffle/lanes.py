@@ -19,7 +19,8 @@ from raybulk.shuffle.budget import Budget
 from raybulk.shuffle.nodes import Node, near
 from raybulk.shuffle.pieces import Piece
 from raybulk.shuffle.sample import Spread
-from raybulk.shuffle.tasks import merge_runs
+from raybulk.shuffle.spill import Spill
+from raybulk.shuffle.tasks import Sent, merge_runs
 
 _MOST_LOOSE = 256
 # Ray keeps objects under 100 KB in the driver's own memory, so few such pieces may wait.
@@ -36,16 +37,18 @@ class _Lane:
 
 
 class Lanes:
-    def __init__(self, budget: Budget, nodes: Sequence[Node], row_start: Callable[[bytes], bytes]) -> None:
-        self._budget, self._row_start = budget, row_start
+    def __init__(
+        self, budget: Budget, nodes: Sequence[Node], row_start: Callable[[bytes], bytes], spill: Spill
+    ) -> None:
+        self._budget, self._row_start, self._spill = budget, row_start, spill
         by_core = [node.id for node in nodes for _ in range(node.cores)]
         self._lanes = [_Lane(by_core[lane * len(by_core) // budget.lanes]) for lane in range(budget.lanes)]
         # A merge is tied to its node. If it reserved a CPU there, other jobs could keep it waiting for ever.
         self._merge_cpus = int(len(ray.nodes()) == 1)
         self._settled: list[Piece] = []
         self.edges: list[bytes] | None = None
-        # By the reference of a merge's last result: those of its chunks.
-        self.merges: dict[ray.ObjectRef[Any], list[ray.ObjectRef[Any]]] = {}
+        # By the reference of a merge's last result: those of its chunks, and its input, whose files must stay.
+        self.merges: dict[ray.ObjectRef[Any], tuple[list[ray.ObjectRef[Any]], list[Piece]]] = {}
 
     def fit(self, spread: Spread) -> None:
         """Sets the edges, or moves them if one lane has proved far too heavy."""
@@ -76,6 +79,11 @@ class Lanes:
     def _lane_at(self, key: bytes) -> _Lane:
         return self._lanes[bisect_right(self.edges or (), key)]
 
+    def pieces_of(self, sent: Sent, objects: Sequence[ray.ObjectRef[Any]]) -> list[Piece]:
+        places = objects or [file and self._spill.adopt(file) for file in sent.files]
+        pairs = zip(places, sent.contents, strict=True)
+        return [Piece(place, contents) for place, contents in pairs if place and contents.records]
+
     def add(self, piece: Piece) -> None:
         lane = self._lane_at(piece.contents.first_key)
         lane.loose.append(piece)
@@ -86,20 +94,24 @@ class Lanes:
 
     def _merge(self, lane: _Lane) -> None:
         count = max(1, lane.size // self._budget.chunk)
+        spill = self._spill.folder()
         task = merge_runs.options(
-            num_cpus=self._merge_cpus, num_returns=count + 1, scheduling_strategy=near(lane.node)
+            num_cpus=self._merge_cpus,
+            num_returns=1 if spill else count + 1,
+            scheduling_strategy=near(lane.node),
         )
         digests = [piece.contents.digest for piece in lane.loose]
-        *chunks, contents = task.remote(count, digests, *(piece.ref for piece in lane.loose))
-        self.merges[contents] = chunks
+        results = task.remote(count, digests, spill, *(piece.place for piece in lane.loose))
+        *chunks, sent = [results] if spill else results
+        self.merges[sent] = chunks, lane.loose
         lane.loose, lane.size = [], 0
 
     def finish_merge(self, done: ray.ObjectRef[Any]) -> None:
-        chunks = [Piece(*chunk) for chunk in zip(self.merges.pop(done), ray.get(done), strict=True)]
+        chunks = self.pieces_of(ray.get(done), self.merges.pop(done)[0])
         if len(chunks) == 1 and chunks[0].contents.size < self._budget.chunk // 4:
             self.add(chunks[0])
         else:
-            self._settled += [chunk for chunk in chunks if chunk.contents.records]
+            self._settled += chunks
 
     def take_pieces(self) -> list[Piece]:
         pieces = self._settled + [piece for lane in self._lanes for piece in lane.loose]

@@ -1,4 +1,4 @@
-"""Sorted runs in Ray's object store, and how tasks read them."""
+"""Sorted runs in Ray's object store or in files, and how tasks read them."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ import ray
 
 from raybulk._native import Sorted, run_digest
 from raybulk.errors import ClusterError
+from raybulk.shuffle.spill import RunFile
 
 if TYPE_CHECKING:
     from raybulk._native import Run
@@ -35,7 +36,7 @@ class Contents(NamedTuple):
 
 
 class Piece(NamedTuple):
-    ref: ray.ObjectRef[Any]
+    place: ray.ObjectRef[Any] | RunFile
     contents: Contents
 
     def overlaps(self, low: bytes, high: bytes | None) -> bool:
@@ -47,7 +48,11 @@ def for_object_store(run: Run) -> PickleBuffer | None:
     return PickleBuffer(run) if run.records else None
 
 
-def check_execution(buffers: Sequence[Any], digests: Sequence[int]) -> None:
+def load_runs(places: Sequence[Any], digests: Sequence[int]) -> list[Any]:
+    """A place may also be the buffer itself, as Ray hands a task its arguments."""
+    fetched = iter(ray.get([place for place in places if isinstance(place, ray.ObjectRef)]))
+    buffers = [next(fetched) if isinstance(place, ray.ObjectRef) else place for place in places]
+    buffers = [buffer.load() if isinstance(buffer, RunFile) else buffer for buffer in buffers]
     for buffer, digest in zip(buffers, digests, strict=True):
         try:
             found = run_digest(buffer)
@@ -55,6 +60,7 @@ def check_execution(buffers: Sequence[Any], digests: Sequence[int]) -> None:
             found = None
         if found != digest:
             raise RecomputedError("a block that was lost and read again gave other rows")
+    return buffers
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,10 @@ class Range:
     pieces: Sequence[Piece]
     size: int
     node: str
+
+    @property
+    def is_spilled(self) -> bool:
+        return any(isinstance(piece.place, RunFile) for piece in self.pieces)
 
     def windows(self) -> Iterator[Sorted]:
         starts = [self.low, *self.window_edges]
@@ -83,8 +93,8 @@ class Range:
     def _fetch(self, low: bytes, high: bytes | None, held: dict[int, Any]) -> dict[int, Any]:
         needed = [index for index, piece in enumerate(self.pieces) if piece.overlaps(low, high)]
         missing = {index: self.pieces[index] for index in needed if index not in held}
-        buffers = ray.get([piece.ref for piece in missing.values()])
-        check_execution(buffers, [piece.contents.digest for piece in missing.values()])
+        pieces = missing.values()
+        buffers = load_runs([piece.place for piece in pieces], [piece.contents.digest for piece in pieces])
         return {index: held[index] for index in needed if index in held} | dict(
             zip(missing, buffers, strict=True)
         )

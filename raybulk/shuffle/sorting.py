@@ -11,9 +11,10 @@ import ray
 
 from raybulk.shuffle.budget import Budget
 from raybulk.shuffle.lanes import Lanes
-from raybulk.shuffle.nodes import Node
-from raybulk.shuffle.pieces import Piece, RecomputedError
+from raybulk.shuffle.nodes import Node, near
+from raybulk.shuffle.pieces import RecomputedError
 from raybulk.shuffle.sample import Sample, Spread
+from raybulk.shuffle.spill import Spill
 from raybulk.shuffle.tasks import Flush, Stage, sort_block
 from raybulk.shuffle.worker import cancel_unfinished
 from raybulk.sources.base import Split
@@ -25,6 +26,7 @@ _SPLITS_PER_BLOCK = 64
 @dataclass
 class _Task:
     size: int
+    objects: int  # before each Flush
     received: list[ray.ObjectRef[Any]] = field(default_factory=list)
     digest: int = 0
 
@@ -36,6 +38,7 @@ class Shape:
     blocks: int = 0
     bytes: int = 0
     most_objects: int = 0  # alive at one time
+    bytes_in_files: int = 0  # written to scratch in place of the object store, merges included
 
 
 def _blocks(splits: Iterable[Split], size: int) -> Iterator[list[Split]]:
@@ -62,11 +65,12 @@ def _numbered_blocks(splits: Iterable[Split], size: int) -> Iterator[tuple[int, 
 class Sort:
     """After `run`, the lanes hold every record."""
 
-    def __init__(self, stage: Stage, budget: Budget, nodes: Sequence[Node]) -> None:
-        self.stage, self.budget = stage, budget
+    def __init__(self, stage: Stage, budget: Budget, nodes: Sequence[Node], spill: Spill) -> None:
+        self.stage, self.budget, self._spill = stage, budget, spill
+        self._spiller = sort_block.options(scheduling_strategy=near(nodes[0].id))
         # A hook may carry large tables, which should be sent once.
         self._sent_stage = ray.put(stage) if stage.hook else stage
-        self.lanes = Lanes(budget, nodes, stage.format.row_start)
+        self.lanes = Lanes(budget, nodes, stage.format.row_start, spill)
         self.counts: Counter[str] = Counter()
         self.facts: Facts = None
         self.records = self.digest = 0
@@ -89,7 +93,7 @@ class Sort:
                     2 if self.lanes.edges is not None and self.budget.has_all_cores else 1
                 )
                 while len(tasks) + len(self.lanes.merges) < most and (block := next(blocks, None)):
-                    tasks[self._submit(*block)] = _Task(sum(split.size for split in block[1]))
+                    tasks.update(self._submit(*block))
                 if not tasks and not self.lanes.merges:
                     break
                 [ready], _ = ray.wait([*self.lanes.merges, *tasks], fetch_local=False)
@@ -106,11 +110,19 @@ class Sort:
             self.lanes.fit(self.spread())
             while self.lanes.merges:
                 self.lanes.finish_merge(next(iter(self.lanes.merges)))
+        self.shape.bytes_in_files = self._spill.written
 
-    def _submit(self, number: int, splits: list[Split]) -> Any:
+    def _submit(self, number: int, splits: list[Split]) -> dict[Any, _Task]:
         self.shape.blocks += 1
-        near = [ref for split in splits for ref in getattr(split, "objects", ())]
-        return sort_block.remote(self._sent_stage, self.budget, number, splits, self.lanes.edges, *near)
+        self._spill.expect(max(self.budget.total or 0, self.shape.bytes))
+        folder, objects = (
+            self._spill.folder(),
+            [ref for split in splits for ref in getattr(split, "objects", ())],
+        )
+        call = (self._spiller if folder else sort_block).remote(
+            self._sent_stage, self.budget, number, splits, self.lanes.edges, folder, *objects
+        )
+        return {call: _Task(sum(split.size for split in splits), 0 if folder else self.budget.lanes)}
 
     def _receive(self, generator: Any, task: _Task) -> Flush | None:
         ref = next(generator, None)
@@ -119,7 +131,7 @@ class Sort:
             ray.get(task.received[-1:])
             raise RecomputedError("a block that was read again ended sooner")
         task.received.append(ref)
-        if len(task.received) <= self.budget.lanes:
+        if len(task.received) <= task.objects:
             return None
         (*runs, _), task.received = task.received, []
         flush: Flush = ray.get(ref)
@@ -140,10 +152,9 @@ class Sort:
         if self._flushes == self._next_fit:
             self._next_fit *= 2
             self.lanes.fit(self.spread())
-        for ref, contents in zip(runs, flush.contents, strict=True):
-            if contents.records:
-                self.records += contents.records
-                self.digest = (self.digest + contents.digest) % 2**64
-                self.shape.bytes += contents.size
-                self.lanes.add(Piece(ref, contents))
+        for piece in self.lanes.pieces_of(flush.sent, runs):
+            self.records += piece.contents.records
+            self.digest = (self.digest + piece.contents.digest) % 2**64
+            self.shape.bytes += piece.contents.size
+            self.lanes.add(piece)
         self.shape.most_objects = max(self.shape.most_objects, self.lanes.objects())

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ray
 
 from raybulk._native import Records, Sorted
 from raybulk.shuffle.budget import Budget
-from raybulk.shuffle.pieces import Contents, check_execution, for_object_store
+from raybulk.shuffle.pieces import Contents, for_object_store, load_runs
 from raybulk.shuffle.reading import MapHook, mapped_batches
+from raybulk.shuffle.spill import RunFile, save_runs
 from raybulk.shuffle.worker import WorkerSettings
+from raybulk.storage.uncached import uncached_reads
 
 if TYPE_CHECKING:
+    from raybulk._native import Run
     from raybulk.sources.base import Rejects, Split
     from raybulk.target import Facts, RecordFormat
 
@@ -34,13 +38,33 @@ class Stage:
 
 
 @dataclass
+class Sent:
+    """The runs that a task has made."""
+
+    contents: list[Contents] = field(default_factory=list)
+    files: list[RunFile | None] = field(default_factory=list)  # if they are not in the object store
+
+    def send(self, runs: Iterable[Run], spill: Path | None) -> Iterator[Any]:
+        """Yields what belongs in the object store."""
+        noted = map(self._note, runs)
+        if spill:
+            self.files += save_runs(noted, spill)
+        else:
+            yield from map(for_object_store, noted)
+
+    def _note(self, run: Run) -> Run:
+        self.contents.append(Contents.of(run))
+        return run
+
+
+@dataclass
 class Flush:
     """What a task tells the driver each time that it has sent a piece to every lane."""
 
     after_digest: int  # of the task's earlier flushes, which shows that one execution made them all
     counts: Counter[str] = field(default_factory=Counter)
     rejects: list[Rejects] = field(default_factory=list)
-    contents: list[Contents] = field(default_factory=list)
+    sent: Sent = field(default_factory=Sent)
     sample: list[bytes] = field(default_factory=list)
     sample_weight: int = 0
     facts: Facts = None
@@ -48,7 +72,8 @@ class Flush:
 
     @property
     def digest(self) -> int:
-        return hash((self.after_digest, self.counts["rows_rejected"], *(run.digest for run in self.contents)))
+        digests = (run.digest for run in self.sent.contents)
+        return hash((self.after_digest, self.counts["rows_rejected"], *digests))
 
     def reject(self, rejects: Rejects) -> None:
         self.rejects.append(rejects)
@@ -62,9 +87,13 @@ def sort_block(
     block: int,
     splits: Sequence[Split],
     edges: Sequence[bytes] | None,
+    spill: Path | None,
     *_near: Any,
 ) -> Iterator[Any]:
-    """Yields `budget.lanes` runs and then a Flush, once or more. `_near` are objects that the splits read."""
+    """Yields `budget.lanes` runs, unless they go to `spill`, and then a Flush, once or more.
+
+    `_near` are objects that the splits read.
+    """
     stage.worker.apply()
     records, mapper, flush = Records(block, budget.flush), stage.format.mapper(), Flush(after_digest=0)
     read: Counter[str] = Counter()
@@ -83,29 +112,27 @@ def sort_block(
         read.clear()
         ordered = records.sort()
         runs = ordered.cut_evenly(budget.lanes) if edges is None else ordered.cut_at(edges)
-        del ordered
-        flush.contents = [Contents.of(run) for run in runs]
-        while runs:
-            yield for_object_store(runs.pop(0))
+        yield from flush.sent.send(runs, spill)
         yield flush
 
-    for batch, origin in mapped_batches(splits, stage.hook, read, reject):
-        faults = mapper.add(batch.data, origin, records) if batch.data.num_rows else []
-        if faults or batch.unparsed:
-            flush.reject(batch.rejects(faults))
-        if rejected + flush.counts["rows_rejected"] > stage.max_rejects:
-            break
-        if records.size >= budget.flush or flush.counts["rows_rejected"] >= _REJECTS_PER_FLUSH:
-            yield from send()
-            rejected += flush.counts["rows_rejected"]
-            mapper, flush = stage.format.mapper(), Flush(after_digest=flush.digest)
+    with uncached_reads(spill is not None):
+        for batch, origin in mapped_batches(splits, stage.hook, read, reject):
+            faults = mapper.add(batch.data, origin, records) if batch.data.num_rows else []
+            if faults or batch.unparsed:
+                flush.reject(batch.rejects(faults))
+            if rejected + flush.counts["rows_rejected"] > stage.max_rejects:
+                break
+            if records.size >= budget.flush or flush.counts["rows_rejected"] >= _REJECTS_PER_FLUSH:
+                yield from send()
+                rejected += flush.counts["rows_rejected"]
+                mapper, flush = stage.format.mapper(), Flush(after_digest=flush.digest)
     flush.is_last = True
     yield from send()
 
 
 @ray.remote(num_cpus=1, max_retries=5)
-def merge_runs(count: int, digests: Sequence[int], *buffers: Any) -> list[Any]:
-    """Returns `count` runs that do not overlap, and then their Contents."""
-    check_execution(buffers, digests)
-    runs = Sorted.merge(buffers).cut_evenly(count)
-    return [*map(for_object_store, runs), [Contents.of(run) for run in runs]]
+def merge_runs(count: int, digests: Sequence[int], spill: Path | None, *places: Any) -> Any:
+    """Returns `count` runs that do not overlap, unless they go to `spill`, and then a Sent."""
+    sent = Sent()
+    objects = list(sent.send(Sorted.merge(load_runs(places, digests)).cut_evenly(count), spill))
+    return (*objects, sent) if objects else sent

@@ -6,7 +6,6 @@ import secrets
 import shutil
 import threading
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,9 +14,11 @@ import ray
 from raybulk import storage
 from raybulk.errors import StorageError
 from raybulk.run.documents import storage_errors
-from raybulk.run.scratch import scratch_folder
+from raybulk.run.scratch import scratch_errors, scratch_folder
 from raybulk.shuffle.pieces import Range
+from raybulk.shuffle.spill import make_room
 from raybulk.shuffle.worker import WorkerSettings
+from raybulk.storage.uncached import uncached_reads, write_behind
 from raybulk.target import Counts, DataFile, WriterFactory
 
 # Closing an HDFS file idles for half a second, so many uploads are open at once.
@@ -35,9 +36,9 @@ class Destination:
     def scratch_folder(self) -> Path:
         return scratch_folder(self.scratch, self.folder, self.run_id)
 
-    def scratch_errors(self) -> AbstractContextManager[None]:
-        root = self.scratch_folder().parent
-        return storage_errors(f"write to the scratch folder {root} (the setting scratch moves it)")
+    def spill_folder(self) -> Path:
+        """Not beside a local destination, which may well be on a network disk."""
+        return scratch_folder(self.scratch, "", self.run_id) / "runs"
 
     def receive(self, file: Path, path: str) -> storage.Entry | None:
         url = storage.join(self.folder, path)
@@ -78,7 +79,7 @@ class Writer:
         """Checks the scratch space, and loads the storage client while the sort still runs."""
         destination.worker.apply()
         scratch = destination.scratch_folder()
-        with destination.scratch_errors():
+        with scratch_errors(scratch):
             scratch.mkdir(0o700, parents=True, exist_ok=True)
             free = shutil.disk_usage(scratch).free
         if free < needed:
@@ -90,6 +91,9 @@ class Writer:
             with storage_errors(f"reach {destination.folder} from a worker"):
                 storage.storage_for(destination.folder).stat(destination.folder)
 
+    def open_spill(self, destination: Destination) -> tuple[Path, int]:
+        return destination.spill_folder(), make_room(destination.spill_folder())
+
     def write(
         self, destination: Destination, factory: WriterFactory, keys: Range, index: int, count: int
     ) -> Written:
@@ -98,16 +102,19 @@ class Writer:
         folder = destination.scratch_folder() / name
         uploads: list[Future[DataFile]] = []
         records = digest = 0
+        # Files that are uploaded and removed hand their pages on to the next, and need never reach the disk.
+        is_uncached = keys.is_spilled and storage.is_local(destination.folder)
 
         def upload(files: list[DataFile]) -> None:
             if self._is_stopped:
                 raise CancelledError
             uploads.extend(
-                self._uploader.submit(_stage, destination, factory, folder, file) for file in files
+                self._uploader.submit(_stage, destination, factory, folder, file, is_uncached)
+                for file in files
             )
 
         try:
-            with self._cores, destination.scratch_errors():
+            with self._cores, scratch_errors(folder.parent):
                 upload([])
                 folder.parent.mkdir(0o700, parents=True, exist_ok=True)
                 folder.mkdir()
@@ -115,6 +122,8 @@ class Writer:
                 for window in keys.windows():
                     records, digest = records + len(window), digest + (window.digest or 0)
                     upload(writer.write(window))
+                    if is_uncached:
+                        write_behind(folder)
                 upload(writer.close())
         finally:
             wait(uploads)
@@ -127,11 +136,15 @@ class Writer:
         self._is_stopped = True
 
     def clean(self, destination: Destination) -> None:
-        shutil.rmtree(destination.scratch_folder(), ignore_errors=True)
+        for folder in (destination.scratch_folder(), destination.spill_folder().parent):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
-def _stage(destination: Destination, factory: WriterFactory, folder: Path, file: DataFile) -> DataFile:
-    factory.check(str(folder / file.path))
+def _stage(
+    destination: Destination, factory: WriterFactory, folder: Path, file: DataFile, is_uncached: bool
+) -> DataFile:
+    with uncached_reads(is_uncached):
+        factory.check(str(folder / file.path))
     with storage_errors(f"write to {destination.folder}"):
         for path in (*file.companions, file.path):
             staged = destination.receive(folder / path, path)

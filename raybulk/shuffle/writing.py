@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -50,7 +51,8 @@ class Writers:
         # Files leave scratch as they are finished, so it needs room for only some of them.
         needed = min(total // (4 * len(nodes)), _MOST_SCRATCH_ASKED)
         self._prepared = [actor.handle.prepare.remote(destination, needed) for actor in self._actors]
-        self._running: dict[ray.ObjectRef[Written], tuple[_Actor, int]] = {}
+        # Holding a range keeps its files.
+        self._running: dict[ray.ObjectRef[Written], tuple[_Actor, Range]] = {}
 
     def check(self, *, wait: bool) -> None:
         """Raises if a writer has found its scratch folder or the destination unfit."""
@@ -58,6 +60,10 @@ class Writers:
             count, timeout = len(self._prepared), None if wait else 0
             ready, self._prepared = ray.wait(self._prepared, num_returns=count, timeout=timeout)
             ray.get(ready)
+
+    def open_spill(self) -> tuple[Path, int]:
+        """The only node's folder for runs, and the bytes that it may take."""
+        return ray.get(self._actors[0].handle.open_spill.remote(self._destination))  # type: ignore[no-any-return]
 
     def write(
         self, factory: WriterFactory, ranges: list[Range], advance: Callable[[int], None]
@@ -81,15 +87,15 @@ class Writers:
                         call = actor.handle.write.remote(
                             *shared, queue[-1], index_of[queue[-1].low], len(index_of)
                         )
-                        self._running[call] = actor, queue.pop().size
+                        self._running[call] = actor, queue.pop()
                         busy[actor] += 1
             if not self._running:
                 return written
             [done], _ = ray.wait(list(self._running))
             written.append(ray.get(done))
-            actor, size = self._running.pop(done)
+            actor, keys = self._running.pop(done)
             busy[actor] -= 1
-            advance(size)
+            advance(keys.size)
 
     def close(self) -> None:
         stops = [actor.handle.stop.remote() for actor in self._actors] if self._running else []

@@ -1,5 +1,6 @@
 """The local disk."""
 
+import io
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from raybulk.storage.base import PRIVATE_FILE, Entry
+from raybulk.storage.uncached import UncachedFile, reads_uncached
 
 
 def local_path(url: str) -> Path:
@@ -30,7 +32,8 @@ class LocalStorage:
         return [self._entry(child) for child in sorted(local_path(url).iterdir())]
 
     def open(self, url: str) -> BinaryIO:
-        return local_path(url).open("rb")
+        path = local_path(url)
+        return io.BufferedReader(UncachedFile(path)) if reads_uncached() else path.open("rb")
 
     def create(self, url: str, private: bool = False) -> BinaryIO:
         path = local_path(url)

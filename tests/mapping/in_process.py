@@ -55,7 +55,7 @@ def run(*tables, block_rows=None, windows=1, splits=(), file_size=1 << 30, table
     cells = format_of(**job)
     runs, facts, faults, counts = map_blocks(cells, tables, block_rows)
     options = {family: {} for family in (*cells.families_in(facts), *table_families)}
-    edges = sorted({part.first_key for part in Sorted.merge(runs).cut_evenly(windows)[1:] if part.records})
+    edges = sorted({part.first_key for part in [*Sorted.merge(runs).cut_evenly(windows)][1:] if part.records})
     with tempfile.TemporaryDirectory() as folder:
         writer = cells.writers(facts, splits, options, file_size).open(folder, "0" * 24)
         files = [

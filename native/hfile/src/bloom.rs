@@ -6,10 +6,10 @@
 //! ```
 
 use std::io::Write;
-use std::mem::take;
+use std::mem::{replace, take};
 
 use crate::block::{BlockKind, BlockWriter, HEADER_SIZE, blank_block};
-use crate::bytes::put_sized;
+use crate::bytes::{put_sized, same};
 use crate::cell::put_search_key;
 use crate::error::Result;
 use crate::index::Node;
@@ -98,7 +98,10 @@ impl Chunk {
 pub(crate) struct BloomWriter {
     kind: Bloom,
     prefix_length: usize,
-    /// Not kept for row blooms, where every key is new.
+    /// The keys of the open data block. Hashed in one loop, several are in the processor at once.
+    waiting: Vec<u8>,
+    waiting_ends: Vec<usize>,
+    /// Of those that no longer wait.
     last_key: Vec<u8>,
     /// Not yet written. All but the last are full.
     chunks: Vec<Chunk>,
@@ -113,6 +116,8 @@ impl BloomWriter {
         Self {
             kind: options.bloom,
             prefix_length: options.bloom_prefix_length,
+            waiting: Vec::new(),
+            waiting_ends: Vec::new(),
             last_key: Vec::new(),
             chunks: Vec::new(),
             index: Node::default(),
@@ -124,41 +129,45 @@ impl BloomWriter {
 
     #[inline]
     pub fn add_row(&mut self, row: &[u8]) {
-        match self.kind {
-            Bloom::Row => Self::add(&mut self.chunks, row),
-            Bloom::RowprefixFixedLength => {
-                let prefix = &row[..row.len().min(self.prefix_length)];
-                if prefix != self.last_key {
-                    prefix.clone_into(&mut self.last_key);
-                    Self::add(&mut self.chunks, prefix);
-                }
-            }
-            Bloom::None | Bloom::Rowcol => {}
-        }
+        let length = match self.kind {
+            Bloom::Row => row.len(),
+            Bloom::RowprefixFixedLength => row.len().min(self.prefix_length),
+            Bloom::None | Bloom::Rowcol => return,
+        };
+        self.waiting.extend_from_slice(&row[..length]);
+        self.waiting_ends.push(self.waiting.len());
     }
 
     pub fn takes_columns(&self) -> bool {
         self.kind == Bloom::Rowcol
     }
 
+    #[inline]
     pub fn add_column(&mut self, row: &[u8], qualifier: &[u8]) {
-        self.last_key.clear();
-        put_search_key(&mut self.last_key, row, qualifier);
-        Self::add(&mut self.chunks, &self.last_key);
+        put_search_key(&mut self.waiting, row, qualifier);
+        self.waiting_ends.push(self.waiting.len());
     }
 
-    fn add(chunks: &mut Vec<Chunk>, key: &[u8]) {
-        match chunks.last_mut() {
-            Some(chunk) if chunk.keys < CHUNK_KEYS => chunk.add(key),
-            _ => {
-                chunks.push(Chunk::new(key));
-                Self::add(chunks, key);
+    fn hash_waiting(&mut self) {
+        let (mut start, mut last) = (0, &self.last_key[..]);
+        for end in self.waiting_ends.drain(..) {
+            let key = &self.waiting[replace(&mut start, end)..end];
+            let previous = replace(&mut last, key);
+            if self.kind == Bloom::RowprefixFixedLength && same(previous, key) {
+                continue;
             }
+            if self.chunks.last().is_none_or(|chunk| chunk.keys == CHUNK_KEYS) {
+                self.chunks.push(Chunk::new(key));
+            }
+            self.chunks.last_mut().expect("one has room").add(key);
         }
+        self.last_key = last.into();
+        self.waiting.clear();
     }
 
     /// Called between data blocks. After the last one, a chunk that has room is written too.
     pub fn write_chunks(&mut self, blocks: &mut BlockWriter<impl Write>, is_last: bool) -> Result<()> {
+        self.hash_waiting();
         for mut chunk in self.chunks.extract_if(.., |chunk| is_last || chunk.keys == CHUNK_KEYS) {
             let mut block = blank_block();
             self.capacity += chunk.put_folded(&mut block) as u64;
@@ -170,12 +179,12 @@ impl BloomWriter {
     }
 
     /// Describes the filter in `info`, and returns the block that follows it, if there were any keys.
-    pub fn finish(self, last_row: &[u8], info: &mut FileInfo) -> Option<Vec<u8>> {
+    pub fn finish(self, info: &mut FileInfo) -> Option<Vec<u8>> {
         if self.keys == 0 {
             return None;
         }
         info.set(info::BLOOM_TYPE, self.kind.name());
-        info.set(info::LAST_BLOOM_KEY, if self.kind == Bloom::Row { last_row } else { &self.last_key });
+        info.set(info::LAST_BLOOM_KEY, &self.last_key);
         if self.kind == Bloom::RowprefixFixedLength {
             info.set(info::BLOOM_PARAMETER, (self.prefix_length as u32).to_be_bytes());
         }

@@ -129,17 +129,20 @@ impl fmt::Display for KeyValue<'_> {
     }
 }
 
+#[inline(always)]
 fn put_key(out: &mut Vec<u8>, row: &[u8], family: &[u8], qualifier: &[u8], timestamp: i64, code: u8) {
-    out.extend((row.len() as u16).to_be_bytes());
-    out.extend(row);
+    let mut tail = [code; KEY_TAIL];
+    tail[..8].copy_from_slice(&timestamp.to_be_bytes());
+    out.extend_from_slice(&(row.len() as u16).to_be_bytes());
+    out.extend_from_slice(row);
     out.push(family.len() as u8);
-    out.extend(family);
-    out.extend(qualifier);
-    out.extend(timestamp.to_be_bytes());
-    out.push(code);
+    out.extend_from_slice(family);
+    out.extend_from_slice(qualifier);
+    out.extend_from_slice(&tail);
 }
 
 /// A key with no family that sorts before any real cell of its row. Indexes and blooms hold these.
+#[inline(always)]
 pub(crate) fn put_search_key(out: &mut Vec<u8>, row: &[u8], qualifier: &[u8]) {
     put_key(out, row, b"", qualifier, i64::MAX, u8::MAX);
 }

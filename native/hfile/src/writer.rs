@@ -206,7 +206,7 @@ impl<W: Write> Writer<W> {
         }
         self.statistics.describe(self.summary.cells, self.options.tags, &mut info);
         describe_options(&self.options, &mut info);
-        let bloom_meta = self.bloom.finish(&self.summary.last_row, &mut info);
+        let bloom_meta = self.bloom.finish(&mut info);
 
         let mut trailer = Trailer {
             cells: self.summary.cells,

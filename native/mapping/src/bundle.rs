@@ -1,48 +1,72 @@
-//! Records for jobs that shuffle single cells.
+//! Records for jobs that shuffle single cells. Such a record's payload is a lead, then a value. The lead is all
+//! that a row's payload would have before that value.
 //!
 //! Sorting costs by the record, and such inputs usually list a row's cells together. So neighbouring cells of
-//! one row travel as a bundle, under the row's least sort key: a mark, then each qualifier and payload.
+//! one row travel as a bundle, under the row's least sort key: each one's qualifier, its lead unless that is
+//! the same as the last, and its value.
 
+use hfile::same;
 use runs::{Record, Records};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::record::{BUNDLE, Payload, write_bytes};
+use crate::record::{Payload, write_bytes};
+use crate::sort_key;
 
 const MOST_CELLS: usize = 256;
 const MOST_BYTES: usize = 64 << 10;
 const REMEMBERED_ROWS: usize = 1024;
 
-/// Makes the records of one batch.
-pub(crate) struct Bundler<'a> {
+/// The table and the key of a row.
+pub(crate) type Place<'a> = (Option<u8>, &'a [u8]);
+
+/// Makes the records of one batch. Equal values of `L` stand for equal leads.
+pub(crate) struct Bundler<'a, L> {
     records: &'a mut Records,
+    /// No row has an empty key.
+    place: Place<'a>,
     row_start: Vec<u8>,
+    lead: Vec<u8>,
+    lead_of: Option<L>,
     bundle: Vec<u8>,
     cells: usize,
     /// A writer holds all of a row's bundles at once, so a row gets only one from a batch.
     bundled: [u64; REMEMBERED_ROWS],
 }
 
-impl<'a> Bundler<'a> {
+impl<'a, L: PartialEq> Bundler<'a, L> {
     pub fn new(records: &'a mut Records) -> Self {
-        Self { records, row_start: Vec::new(), bundle: vec![BUNDLE], cells: 0, bundled: [0; _] }
+        let (place, row_start, lead, bundle) = Default::default();
+        Self { records, place, row_start, lead, lead_of: None, bundle, cells: 0, bundled: [0; _] }
     }
 
-    /// `write` appends the row's least sort key.
-    #[inline]
-    pub fn start_row(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        self.flush();
-        self.row_start.clear();
-        write(&mut self.row_start);
+    /// Moves on to this row, unless it is the open one.
+    #[inline(always)]
+    pub fn enter(&mut self, (table, key): Place<'a>) {
+        if table != self.place.0 || !same(key, self.place.1) {
+            self.flush();
+            self.place = (table, key);
+            self.row_start.clear();
+            self.row_start.extend(table);
+            sort_key::write_row(key, &mut self.row_start);
+        }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, qualifier: &[u8], payload: impl FnOnce(&mut Vec<u8>)) {
+    pub fn push(
+        &mut self,
+        qualifier: &[u8],
+        value: Option<&[u8]>,
+        lead_of: L,
+        write_lead: impl FnOnce(&L, &mut Vec<u8>),
+    ) {
+        let has_new_lead = self.lead_of.as_ref() != Some(&lead_of);
+        if has_new_lead {
+            self.lead.clear();
+            write_lead(self.lead_of.insert(lead_of), &mut self.lead);
+        }
         write_bytes(Some(qualifier), &mut self.bundle);
-        self.bundle.extend_from_slice(&[0; 4]);
-        let start = self.bundle.len();
-        payload(&mut self.bundle);
-        let length = (self.bundle.len() - start) as u32;
-        self.bundle[start - 4..start].copy_from_slice(&length.to_le_bytes());
+        write_bytes((has_new_lead || self.cells == 0).then_some(&self.lead), &mut self.bundle);
+        write_bytes(value, &mut self.bundle);
         self.cells += 1;
         if self.cells == MOST_CELLS || self.bundle.len() >= MOST_BYTES {
             self.flush();
@@ -54,13 +78,20 @@ impl<'a> Bundler<'a> {
             self.records.push(&self.row_start, &self.bundle);
         } else {
             let row_end = self.row_start.len();
-            for (qualifier, payload) in contents(&self.bundle) {
-                self.row_start.extend_from_slice(qualifier);
-                self.records.push(&self.row_start, payload);
+            for cell in contents(&self.bundle, 0) {
+                self.row_start.extend_from_slice(cell.qualifier);
+                self.records.push_sure(&self.row_start, |out| {
+                    // Under the row's least key, even one cell is a bundle.
+                    if cell.qualifier.is_empty() {
+                        write_bytes(None, out);
+                    }
+                    write_bytes(Some(cell.payload), out);
+                    write_bytes(cell.value, out);
+                });
                 self.row_start.truncate(row_end);
             }
         }
-        self.bundle.truncate(1);
+        self.bundle.clear();
         self.cells = 0;
     }
 
@@ -71,50 +102,67 @@ impl<'a> Bundler<'a> {
 }
 
 #[inline(always)]
-fn contents(bundle: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    let mut rest = Payload(&bundle[1..]);
-    std::iter::from_fn(move || (!rest.0.is_empty()).then(|| (rest.bytes().unwrap_or_default(), rest.sized())))
+fn contents(bundle: &[u8], origin: u64) -> impl Iterator<Item = Item<'_>> {
+    let (mut rest, mut payload) = (Payload(bundle), bundle);
+    (0..).map_while(move |place| {
+        if rest.0.is_empty() {
+            return None;
+        }
+        let qualifier = rest.bytes().unwrap_or_default();
+        payload = rest.bytes().unwrap_or(payload);
+        Some(Item { qualifier, origin: (origin, place), payload, value: rest.bytes() })
+    })
 }
 
 /// Where a record, and then a cell of its bundle, stands in the input.
 pub(crate) type Origin = (u64, u16);
 
-/// A record, or one cell of a bundle.
+/// A whole row's record, or a single cell.
 #[derive(Clone, Copy)]
 pub(crate) struct Item<'a> {
-    /// Empty when records are whole rows.
-    pub qualifier: &'a [u8],
     pub origin: Origin,
+    /// Of a single cell, its lead.
     pub payload: &'a [u8],
+    /// These two are of a single cell.
+    pub qualifier: &'a [u8],
+    pub value: Option<&'a [u8]>,
 }
 
 impl<'a> Item<'a> {
     #[inline(always)]
-    pub fn of(record: &Record<'a>, qualifier: &'a [u8]) -> Self {
-        Self { qualifier, origin: (record.origin(), 0), payload: record.payload() }
+    pub fn of_row(record: &Record<'a>) -> Self {
+        Self { origin: (record.origin(), 0), payload: record.payload(), qualifier: &[], value: None }
     }
 
-    /// Appends the items of a record whose key is its row's least.
     #[inline(always)]
-    pub fn unbundle(record: &Record<'a>, out: &mut Vec<Self>) {
-        if record.payload()[0] != BUNDLE {
-            return out.push(Self::of(record, &[]));
-        }
-        for (place, (qualifier, payload)) in (0..).zip(contents(record.payload())) {
-            out.push(Self { qualifier, origin: (record.origin(), place), payload });
-        }
+    pub fn of_cell(record: &Record<'a>, qualifier: &'a [u8]) -> Self {
+        let mut rest = Payload(record.payload());
+        let payload = rest.bytes().unwrap_or_default();
+        Self { origin: (record.origin(), 0), payload, qualifier, value: rest.bytes() }
+    }
+
+    /// The cells of a record whose key is its row's least.
+    #[inline(always)]
+    pub fn of_bundle(record: &Record<'a>) -> impl Iterator<Item = Self> + use<'a> {
+        contents(record.payload(), record.origin())
     }
 }
 
 /// An item that outlives its record.
-pub(crate) struct Kept(Box<[u8]>, Origin, Box<[u8]>);
+pub(crate) struct Kept {
+    origin: Origin,
+    payload: Box<[u8]>,
+    qualifier: Box<[u8]>,
+    value: Option<Box<[u8]>>,
+}
 
 impl Kept {
-    pub fn new(item: &Item) -> Self {
-        Self(item.qualifier.into(), item.origin, item.payload.into())
+    pub fn new(&Item { origin, payload, qualifier, value }: &Item) -> Self {
+        Self { origin, payload: payload.into(), qualifier: qualifier.into(), value: value.map(Box::from) }
     }
 
     pub fn item(&self) -> Item<'_> {
-        Item { qualifier: &self.0, origin: self.1, payload: &self.2 }
+        let Self { origin, payload, qualifier, value } = self;
+        Item { origin: *origin, payload, qualifier, value: value.as_deref() }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use arrow_array::RecordBatch;
-use hfile::{Kind, Tag};
+use hfile::{Kind, Tag, same};
 use runs::Records;
 
 use crate::bundle::Bundler;
@@ -52,10 +52,10 @@ impl CellFields {
         &self,
         plan: &Plan,
         batch: &RecordBatch,
-        rows: &mut Rows,
+        rows: &Rows,
+        faults: &mut Faults,
         records: &mut Records,
     ) -> Result<Mapped, Error> {
-        let faults: &mut Faults = &mut rows.faults;
         let families = self.family.encode(batch, faults)?;
         let qualifiers = self.qualifier.encode(batch, faults)?;
         let values = self.value.encode(batch, faults)?;
@@ -63,36 +63,37 @@ impl CellFields {
         let kinds = self.kind.as_ref().map(|source| each_row(source, batch, faults, kind)).transpose()?;
 
         let mut mapped = Mapped::default();
-        let (mut bundler, mut open) = (Bundler::new(records), None);
-        let (mut given_family, mut family) = (None, "");
+        let mut bundler = Bundler::new(records);
+        // A family goes by the row that first gave it, which is quicker to compare than its name.
+        let (mut given_family, mut family, mut family_row) = (None, "", 0);
         let (mut named, mut noted) = (BTreeSet::new(), None);
         for row in 0..batch.num_rows() {
             let kind = kinds.as_ref().and_then(|kinds| kinds[row]).unwrap_or(Kind::Put);
             let qualifier = qualifiers.get(row).unwrap_or_default();
             let tags = all_tags.as_ref().and_then(|tags| tags.get(row)).unwrap_or_default();
             let value = values.get(row);
-            if given_family.is_none() || given_family != families.get(row) {
+            if !given_family.zip(families.get(row)).is_some_and(|(last, next)| same(last, next)) {
                 match families.get(row).ok_or_else(|| "the family is null".into()).and_then(utf8) {
                     Ok(name) => {
-                        given_family = Some(name.as_bytes());
+                        (given_family, family_row) = (Some(name.as_bytes()), row);
                         family = self.rename_families.get(name).map_or(name, String::as_str);
                     }
-                    Err(cause) => rows.faults.add(row, &self.family.name, cause),
+                    Err(cause) => faults.add(row, &self.family.name, cause),
                 }
             }
             if matches!(kind, Kind::DeleteFamily | Kind::DeleteFamilyVersion) && !qualifier.is_empty() {
-                rows.faults.add(row, &self.qualifier.name, format!("a {} has no qualifier", kind.name()));
+                faults.add(row, &self.qualifier.name, format!("a {} has no qualifier", kind.name()));
             }
             if !tags.is_empty()
                 && let Err(cause) = check_tags(tags)
             {
-                rows.faults.add(row, "tags", cause);
+                faults.add(row, "tags", cause);
             }
             let lengths = rows.keys.keys.get(row).map_or(0, <[u8]>::len) + value.map_or(0, <[u8]>::len);
             if let Err(cause) = check_size(lengths + family.len() + qualifier.len(), plan) {
-                rows.faults.add(row, &self.value.name, cause);
+                faults.add(row, &self.value.name, cause);
             }
-            if rows.faults.has(row) {
+            if faults.has(row) {
                 continue;
             }
             let head = rows.settings.head(plan, row);
@@ -101,18 +102,18 @@ impl CellFields {
                 _ => Some(Some(value.unwrap_or_default())),
             };
             if let Some(value) = cell {
-                let place = (rows.settings.table(row), family);
-                if noted.replace(place) != Some(place) {
-                    named.insert(place);
+                let place @ (table, _) = rows.place(row);
+                if noted.replace((table, family_row)) != Some((table, family_row)) {
+                    named.insert((table, family));
                 }
-                mapped.tags |= !tags.is_empty();
-                rows.enter(row, &mut open, &mut bundler);
-                bundler.push(qualifier, |out| {
+                let tags = Some(tags).filter(|tags| !tags.is_empty());
+                mapped.tags |= tags.is_some();
+                bundler.enter(place);
+                bundler.push(qualifier, value, (head, kind, family_row, tags), |_, out| {
                     head.write(out);
                     write_number(kind as usize, out);
                     write_bytes(Some(family.as_bytes()), out);
-                    write_bytes(Some(tags).filter(|tags| !tags.is_empty()), out);
-                    write_bytes(value, out);
+                    write_bytes(tags, out);
                 });
             }
             mapped.count_row(cell.is_some(), head.timestamp.unwrap_or(plan.timestamp));

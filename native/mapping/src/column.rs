@@ -111,6 +111,11 @@ impl Encoded {
         }))
     }
 
+    /// Whether no value is null or empty.
+    pub fn is_filled(&self) -> bool {
+        self.nulls.is_none() && self.offsets.windows(2).fold(true, |all, ends| all & (ends[0] != ends[1]))
+    }
+
     pub fn longest(&self) -> usize {
         self.offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)
     }

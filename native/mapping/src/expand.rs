@@ -1,5 +1,6 @@
 //! Sorted records, as cells.
 
+use hfile::{compare, same};
 use runs::Record;
 
 use crate::bundle::{Item, Kept};
@@ -50,6 +51,7 @@ impl<'a, S: CellSink> ItemWriter<'a, '_, S> {
         Ok(())
     }
 
+    #[inline(always)]
     fn write(&mut self, row: &[u8], items: &[Item<'a>], deletes: &mut RowDeletes) -> Result<(), Error> {
         match items {
             [only] => self.write_one(row, *only, deletes),
@@ -64,9 +66,9 @@ impl<'a, S: CellSink> ItemWriter<'a, '_, S> {
         waiting: &mut Vec<Item<'a>>,
         limit: Option<&[u8]>,
     ) -> Result<(), Error> {
-        while let Some(next) = waiting.last().filter(|next| limit.is_none_or(|limit| next.qualifier < limit))
-        {
-            let others = waiting.iter().rev().skip(1).take_while(|item| item.qualifier == next.qualifier);
+        let is_due = |next: &&Item| limit.is_none_or(|limit| compare(next.qualifier, limit).is_lt());
+        while let Some(next) = waiting.last().filter(is_due) {
+            let others = waiting.iter().rev().skip(1).take_while(|item| same(item.qualifier, next.qualifier));
             let start = waiting.len() - 1 - others.count();
             waiting[start..].reverse();
             self.write(&row.key, &waiting[start..], &mut row.deletes)?;
@@ -120,10 +122,10 @@ impl Expander {
             deletes.clear();
             writer.sink.start_row(row)?;
             if let [only] = group {
-                writer.write_one(row, Item::of(only, &[]), deletes)?;
+                writer.write_one(row, Item::of_row(only), deletes)?;
             } else {
                 items.clear();
-                items.extend(group.iter().map(|record| Item::of(record, &[])));
+                items.extend(group.iter().map(Item::of_row));
                 writer.write(row, &items, deletes)?;
             }
         }
@@ -143,7 +145,7 @@ impl Expander {
         let mut items = Vec::new();
         for group in runs::groups(records) {
             let key = &group[0].key()[skipped..];
-            if row.start.is_empty() || !key.starts_with(&row.start) {
+            if row.start.is_empty() || !key.get(..row.start.len()).is_some_and(|key| same(key, &row.start)) {
                 writer.write_waiting(row, &mut waiting, None)?;
                 row.key.clear();
                 row.start.clear();
@@ -153,15 +155,18 @@ impl Expander {
             }
             let qualifier = &key[row.start.len()..];
             if qualifier.is_empty() {
-                group.iter().for_each(|record| Item::unbundle(record, &mut waiting));
-                waiting.sort_unstable_by(|a, b| (b.qualifier, b.origin).cmp(&(a.qualifier, a.origin)));
+                for record in group {
+                    waiting.extend(Item::of_bundle(record));
+                }
+                waiting
+                    .sort_unstable_by(|a, b| compare(b.qualifier, a.qualifier).then(b.origin.cmp(&a.origin)));
                 continue;
             }
             items.clear();
-            items.extend(group.iter().map(|record| Item::of(record, qualifier)));
+            items.extend(group.iter().map(|record| Item::of_cell(record, qualifier)));
             if !waiting.is_empty() {
                 writer.write_waiting(row, &mut waiting, Some(qualifier))?;
-                items.extend(std::iter::from_fn(|| waiting.pop_if(|item| item.qualifier == qualifier)));
+                items.extend(std::iter::from_fn(|| waiting.pop_if(|item| same(item.qualifier, qualifier))));
                 items.sort_unstable_by_key(|item| item.origin);
             }
             writer.write(&row.key, &items, &mut row.deletes)?;

@@ -94,7 +94,9 @@ struct Joiner<'a> {
 impl Joiner<'_> {
     fn field(&mut self, source: &Source) -> Result<Encoded, Error> {
         let values = source.encode(self.batch, self.faults)?;
-        if !source.is_constant() {
+        if !source.is_constant() && values.is_filled() {
+            self.filled.fill(true);
+        } else if !source.is_constant() {
             for (row, filled) in self.filled.iter_mut().enumerate() {
                 match values.get(row) {
                     Some(bytes) => *filled |= !bytes.is_empty(),
@@ -144,6 +146,9 @@ pub(crate) fn row_keys(parts: &[Part], batch: &RecordBatch, faults: &mut Faults)
     let constant = fields(parts).next().is_none();
     let mut joiner = Joiner { batch, faults, what: "key", filled: vec![constant; batch.num_rows()] };
     let keys = joiner.join(parts)?;
+    if !joiner.filled.contains(&false) && keys.is_filled() && keys.longest() <= MAX_ROW_KEY {
+        return Ok(keys);
+    }
     for (row, filled) in joiner.filled.into_iter().enumerate() {
         let length = keys.get(row).map_or(0, <[u8]>::len);
         if !filled || length == 0 {

@@ -71,7 +71,7 @@ struct Shape {
 
 #[inline]
 fn family_index(families: &[String], name: &[u8]) -> Result<usize, String> {
-    let found = families.iter().position(|family| family.bytes().eq(name.iter().copied()));
+    let found = families.iter().position(|family| hfile::same(family.as_bytes(), name));
     found.ok_or_else(|| format!("the table has no family '{}'", hfile::printable(name)))
 }
 
@@ -142,8 +142,9 @@ pub(crate) struct Candidates<'a> {
     shape: &'a Shape,
     pub head: Head<'a>,
     pub timestamp: i64,
-    /// From the sort key, when records are single cells.
+    /// These two are given when records are single cells.
     qualifier: &'a [u8],
+    value: Option<&'a [u8]>,
     payload: Payload<'a>,
 }
 
@@ -156,12 +157,12 @@ impl Layout {
 
     #[inline(always)]
     pub(crate) fn read<'a>(&'a self, item: Item<'a>) -> Candidates<'a> {
-        let (qualifier, mut payload) = (item.qualifier, Payload(item.payload));
+        let (qualifier, value, mut payload) = (item.qualifier, item.value, Payload(item.payload));
         let head = payload.head();
         let found = self.shapes.binary_search_by_key(&head.shape, |shape| shape.id);
         let shape = &self.shapes[found.expect("the facts of every mapper were merged")];
         let timestamp = head.timestamp.unwrap_or(self.timestamp);
-        Candidates { layout: self, shape, head, timestamp, qualifier, payload }
+        Candidates { layout: self, shape, head, timestamp, qualifier, value, payload }
     }
 }
 
@@ -192,7 +193,8 @@ impl<'a> Candidates<'a> {
             None if self.layout.by_cell => self.qualifier,
             None => self.payload.bytes().unwrap_or_default(),
         };
-        let (kind, value, ttl) = match self.payload.bytes() {
+        let value = if self.layout.by_cell { self.value } else { self.payload.bytes() };
+        let (kind, value, ttl) = match value {
             Some(value) => (Kind::Put, value, slot.ttl.or(self.head.ttl)),
             None if self.head.operation == Operation::DeleteVersion => (Kind::Delete, &[][..], None),
             None => (Kind::DeleteColumn, &[][..], None),
@@ -213,8 +215,7 @@ impl<'a> Candidates<'a> {
         let given = Kind::from_code(self.payload.number() as u8).expect("the mapper wrote a kind");
         let family = self.payload.bytes().unwrap_or_default();
         let tags = self.payload.bytes().unwrap_or_default();
-        let (kind, value) =
-            self.payload.bytes().map_or((Kind::DeleteColumn, &[][..]), |value| (given, value));
+        let (kind, value) = self.value.map_or((Kind::DeleteColumn, &[][..]), |value| (given, value));
         Ok(Candidate {
             family: family_index(&self.layout.families, family).map_err(Error::Input)?,
             cell: Cell { qualifier: self.qualifier, timestamp: self.timestamp, kind, value, tags },

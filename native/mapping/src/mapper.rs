@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use arrow_array::{LargeBinaryArray, RecordBatch};
 use runs::Records;
 
-use crate::bundle::Bundler;
+use crate::Error;
+use crate::bundle::{Bundler, Place};
 use crate::cells::{CellFaults, Cells, RowKeys};
 use crate::column::{Fault, Faults};
 use crate::plan::{Nulls, Operation, Plan};
 use crate::record::{Head, write_bytes, write_number};
 use crate::row_settings::RowSettings;
-use crate::{Error, sort_key};
 
 /// What came of one batch.
 #[derive(Default)]
@@ -57,26 +57,13 @@ impl Mapped {
 pub(crate) struct Rows {
     pub keys: RowKeys,
     pub settings: RowSettings,
-    pub faults: Faults,
 }
 
 impl Rows {
-    /// The table and the key of a row that has no fault.
+    /// Of a row that has no fault.
     #[inline(always)]
-    fn place(&self, row: usize) -> (Option<u8>, &[u8]) {
+    pub fn place(&self, row: usize) -> Place<'_> {
         (self.settings.table(row), self.keys.keys.get(row).unwrap_or_default())
-    }
-
-    /// Moves `bundler` on to this row, unless the `open` one has the same place.
-    #[inline(always)]
-    pub fn enter(&self, row: usize, open: &mut Option<usize>, bundler: &mut Bundler) {
-        let (table, key) = self.place(row);
-        if open.replace(row).is_none_or(|open| self.place(open) != (table, key)) {
-            bundler.start_row(|out| {
-                out.extend(table);
-                sort_key::write_row(key, out);
-            });
-        }
     }
 }
 
@@ -101,22 +88,23 @@ impl Operation {
 struct RowMapper<'a> {
     plan: &'a Plan,
     columns: Vec<Cells>,
-    faults: CellFaults,
+    faults: &'a mut Faults,
+    cell_faults: CellFaults,
     mapped: Mapped,
 }
 
 impl RowMapper<'_> {
     /// None for a bad row.
     #[inline(always)]
-    fn head<'r>(&mut self, rows: &'r mut Rows, row: usize) -> Option<(&'r Rows, Head<'r>)> {
+    fn head<'r>(&mut self, rows: &'r Rows, row: usize) -> Option<Head<'r>> {
         let head = rows.settings.head(self.plan, row);
         if head.operation.names_columns() {
-            rows.faults.adopt(&mut self.faults.qualifiers, row);
+            self.faults.adopt(&mut self.cell_faults.qualifiers, row);
         }
         if head.operation.writes_values() {
-            rows.faults.adopt(&mut self.faults.values, row);
+            self.faults.adopt(&mut self.cell_faults.values, row);
         }
-        (!rows.faults.has(row)).then_some((rows, head))
+        (!self.faults.has(row)).then_some(head)
     }
 
     /// Calls `write` with the slot, own qualifier and value of each of a row's cells.
@@ -164,7 +152,7 @@ impl RowMapper<'_> {
         let plan = self.plan;
         for (column, cells) in plan.columns.iter().zip(&self.columns) {
             let mut noted = [false; 256];
-            for row in (0..rows.keys.rows).filter(|row| !rows.faults.has(*row)) {
+            for row in (0..rows.keys.rows).filter(|row| !self.faults.has(*row)) {
                 let Some(table) = rows.settings.table(row).filter(|table| !noted[usize::from(*table)]) else {
                     continue;
                 };
@@ -180,11 +168,12 @@ impl RowMapper<'_> {
     }
 
     /// A record for each row.
-    fn push_rows(&mut self, rows: &mut Rows, records: &mut Records) {
+    #[inline(never)]
+    fn push_rows(&mut self, rows: &Rows, records: &mut Records) {
         let all_fixed = self.columns.iter().all(|cells| cells.qualifiers.is_none());
         let mut with_table = Vec::new();
         for row in 0..rows.keys.rows {
-            let Some((rows, head)) = self.head(rows, row) else { continue };
+            let Some(head) = self.head(rows, row) else { continue };
             let key = match rows.place(row) {
                 (None, key) => key,
                 (Some(table), key) => {
@@ -215,22 +204,23 @@ impl RowMapper<'_> {
     }
 
     /// A record for each cell, and for each row's markers.
-    fn push_cells(&mut self, rows: &mut Rows, records: &mut Records) {
+    #[inline(never)]
+    fn push_cells(&mut self, rows: &Rows, records: &mut Records) {
         let plan = self.plan;
-        let (mut bundler, mut open) = (Bundler::new(records), None);
-        let mut last_marker = None;
+        let write_lead = |&(head, slot): &(Head, Option<usize>), out: &mut Vec<u8>| {
+            head.write(out);
+            slot.inspect(|slot| write_number(*slot, out));
+        };
+        let (mut bundler, mut last_marker) = (Bundler::new(records), None);
         for row in 0..rows.keys.rows {
-            let Some((rows, head)) = self.head(rows, row) else { continue };
-            rows.enter(row, &mut open, &mut bundler);
+            let Some(head) = self.head(rows, row) else { continue };
+            bundler.enter(rows.place(row));
             let operation = if head.operation.writes_values() { Operation::Put } else { head.operation };
             let mut extra = false;
             self.each_cell(row, head.operation, |slot, qualifier, value| {
                 let fixed = || plan.columns[slot].slot.qualifier.as_deref().unwrap_or_default();
-                bundler.push(qualifier.unwrap_or_else(fixed), |out| {
-                    Head { operation, extra, ..head }.write(out);
-                    write_number(slot, out);
-                    write_bytes(value, out);
-                });
+                let lead = (Head { operation, extra, ..head }, Some(slot));
+                bundler.push(qualifier.unwrap_or_else(fixed), value, lead, write_lead);
                 extra = true;
             });
             let marks = head.operation.marks_families();
@@ -241,7 +231,7 @@ impl RowMapper<'_> {
                 if !(extra
                     && last.is_some_and(|(at, last)| last == marker && rows.place(at) == rows.place(row)))
                 {
-                    bundler.push(&[], |out| Head { extra, ..head }.write(out));
+                    bundler.push(&[], None, (Head { extra, ..head }, None), write_lead);
                 }
             }
             self.mapped.count_row(extra || marks, head.timestamp.unwrap_or(plan.timestamp));
@@ -256,28 +246,29 @@ impl Plan {
         let mut faults = Faults::default();
         let keys = RowKeys::read(self, batch, &mut faults)?;
         let settings = RowSettings::read(self, batch, &mut faults)?;
-        let mut rows = Rows { keys, settings, faults };
+        let rows = Rows { keys, settings };
         let mapped = match &self.cell_fields {
-            Some(fields) => fields.map(self, batch, &mut rows, records)?,
-            None => self.map_columns(batch, &mut rows, records)?,
+            Some(fields) => fields.map(self, batch, &rows, &mut faults, records)?,
+            None => self.map_columns(batch, &rows, &mut faults, records)?,
         };
-        Ok(Mapped { faults: rows.faults.into_list(), ..mapped })
+        Ok(Mapped { faults: faults.into_list(), ..mapped })
     }
 
     fn map_columns(
         &self,
         batch: &RecordBatch,
-        rows: &mut Rows,
+        rows: &Rows,
+        faults: &mut Faults,
         records: &mut Records,
     ) -> Result<Mapped, Error> {
-        let mut faults = CellFaults::default();
+        let mut cell_faults = CellFaults::default();
         let mut columns = Vec::new();
         for column in &self.columns {
-            let cells = Cells::read(column, batch, &mut faults)?;
-            cells.check_sizes(column, self, &rows.keys, &mut faults.values);
+            let cells = Cells::read(column, batch, &mut cell_faults)?;
+            cells.check_sizes(column, self, &rows.keys, &mut cell_faults.values);
             columns.push(cells);
         }
-        let mut mapper = RowMapper { plan: self, columns, faults, mapped: Mapped::default() };
+        let mut mapper = RowMapper { plan: self, columns, faults, cell_faults, mapped: Mapped::default() };
         if self.by_cell {
             mapper.push_cells(rows, records)
         } else {

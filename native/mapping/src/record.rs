@@ -19,10 +19,8 @@ const TIMESTAMP: u8 = 1 << 3;
 const TTL: u8 = 1 << 4;
 const RANK: u8 = 1 << 5;
 const EXTRA: u8 = 1 << 6;
-/// In place of the flags, starts a bundle of such payloads.
-pub(crate) const BUNDLE: u8 = 1 << 7;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Head<'a> {
     pub operation: Operation,
     pub shape: u32,
@@ -109,13 +107,6 @@ impl<'a> Payload<'a> {
             }
             shift += 7;
         }
-    }
-
-    /// Bytes that follow a four-byte length.
-    #[inline(always)]
-    pub fn sized(&mut self) -> &'a [u8] {
-        let length = u32::from_le_bytes(self.take());
-        self.0.split_off(..length as usize).expect("a whole record")
     }
 
     #[inline(always)]

@@ -3,10 +3,10 @@
 //! HBase cannot tell which of two things with one timestamp came later: a marker hides a put, and of two
 //! puts it returns either. So each such contest is settled here, by the rule for duplicates.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 use std::ops::Range;
 
-use hfile::{Cell, Kind};
+use hfile::{Cell, Kind, same};
 
 use crate::Error;
 use crate::bundle::{Item, Origin};
@@ -108,9 +108,9 @@ pub(crate) struct Resolver<'a> {
     has_added_markers: bool,
 }
 
-fn place<'a>(candidate: &Candidate<'a>) -> (usize, &'a [u8], Reverse<i64>, Reverse<Kind>) {
-    let Cell { qualifier, timestamp, kind, .. } = candidate.cell;
-    (candidate.family, qualifier, Reverse(timestamp), Reverse(kind))
+#[inline(always)]
+fn order(left: &Candidate, right: &Candidate) -> Ordering {
+    left.family.cmp(&right.family).then_with(|| left.cell.order(&right.cell))
 }
 
 fn content<'a>(entry: &Entry<'a>) -> (&'a [u8], &'a [u8], Option<i64>) {
@@ -137,10 +137,10 @@ impl<'a> Resolver<'a> {
         if !deletes.is_empty() {
             self.apply_wipes(row, &mut entries, deletes, counts)?;
         }
-        entries.sort_by(|left, right| place(&left.candidate).cmp(&place(&right.candidate)));
-        let same_version = |left: &Entry, right: &Entry| {
-            let ((a, b, c, _), (x, y, z, _)) = (place(&left.candidate), place(&right.candidate));
-            (a, c, b) == (x, z, y)
+        entries.sort_by(|left, right| order(&left.candidate, &right.candidate));
+        let same_version = |Entry { candidate: left, .. }: &Entry, Entry { candidate: right, .. }: &Entry| {
+            (left.family, left.cell.timestamp) == (right.family, right.cell.timestamp)
+                && same(left.cell.qualifier, right.cell.qualifier)
         };
         for rivals in entries.chunk_by_mut(same_version) {
             match rivals {
@@ -153,8 +153,8 @@ impl<'a> Resolver<'a> {
             self.add_family_markers(deletes);
         }
         if std::mem::take(&mut self.has_added_markers) {
-            self.winners.sort_by(|left, right| place(&left.0).cmp(&place(&right.0)));
-            self.winners.dedup_by(|left, right| place(&left.0) == place(&right.0));
+            self.winners.sort_by(|left, right| order(&left.0, &right.0));
+            self.winners.dedup_by(|left, right| order(&left.0, &right.0).is_eq());
         }
         for (winner, sum) in &self.winners {
             let value = sum.clone().map_or(winner.cell.value, |sum| &self.sums[sum]);

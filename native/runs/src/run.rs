@@ -52,35 +52,10 @@ pub fn pack(records: &[Record], size: usize) -> Packed {
     Packed { bytes, tally }
 }
 
-/// One part more than there are edges. An edge belongs to the part that it starts.
-pub fn cut_at<'s, 'a>(mut records: &'s [Record<'a>], edges: &[impl AsRef<[u8]>]) -> Vec<&'s [Record<'a>]> {
-    let mut parts = Vec::with_capacity(edges.len() + 1);
-    for edge in edges {
-        let (part, rest) = records.split_at(records.partition_point(|record| record.key() < edge.as_ref()));
-        parts.push(part);
-        records = rest;
-    }
-    parts.push(records);
-    parts
-}
-
-/// `count` parts with about as many records each.
-pub fn cut_evenly<'s, 'a>(records: &'s [Record<'a>], count: usize) -> Vec<&'s [Record<'a>]> {
-    let edge = |part| part * records.len() / count;
-    (0..count).map(|part| &records[edge(part)..edge(part + 1)]).collect()
-}
-
-/// The keys found every `stride` bytes, from byte `phase` on. A large record's key may repeat.
-pub fn sample<'a>(records: impl Iterator<Item = Record<'a>>, stride: usize, phase: usize) -> Vec<&'a [u8]> {
-    let (mut keys, mut passed, mut next) = (Vec::new(), 0, phase);
-    for record in records {
-        passed += record.size();
-        while next < passed {
-            keys.push(record.key());
-            next += stride.max(1);
-        }
-    }
-    keys
+/// Where the parts end: one more than there are edges. An edge belongs to the part that it starts.
+pub fn cut_at(records: &[Record], edges: &[impl AsRef<[u8]>]) -> Vec<usize> {
+    let ends = edges.iter().map(|edge| records.partition_point(|record| record.key() < edge.as_ref()));
+    ends.chain([records.len()]).collect()
 }
 
 pub struct Run<'a> {

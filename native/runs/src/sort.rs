@@ -4,41 +4,34 @@
 //! follows it. Bytes that a whole group shares are skipped, which makes long common prefixes cheap.
 
 use crate::Record;
-use crate::record::Records;
+use crate::record::{PREFETCH_AHEAD, Records};
 
 const STEP: usize = 7;
-const SMALL_GROUP: usize = 8;
 
 struct Entry<'a> {
     word: u64,
     record: Record<'a>,
 }
 
-/// The key's next seven bytes, then how many it had left (8 for more), so that a prefix sorts first.
-#[inline]
-fn word(rest: &[u8]) -> u64 {
-    if let Some(bytes) = rest.first_chunk::<8>() {
-        return u64::from_be_bytes(*bytes) & !0xFF | 8;
-    }
-    let mut bytes = [0; 8];
-    bytes[..rest.len()].copy_from_slice(rest);
-    u64::from_be_bytes(bytes) | rest.len() as u64
-}
-
 /// Narrows `shared` to the part that `key` also starts with.
 #[inline]
 fn narrow<'a>(shared: &'a [u8], key: &[u8]) -> &'a [u8] {
-    if shared.is_empty() || key.starts_with(shared) {
-        return shared;
+    let mut length = 0;
+    for (a, b) in shared.as_chunks::<8>().0.iter().zip(key.as_chunks::<8>().0) {
+        let difference = u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b);
+        if difference != 0 {
+            return &shared[..length + difference.trailing_zeros() as usize / 8];
+        }
+        length += 8;
     }
-    &shared[..shared.iter().zip(key).take_while(|(a, b)| a == b).count()]
+    &shared[..length + shared[length..].iter().zip(&key[length..]).take_while(|(a, b)| a == b).count()]
 }
 
 pub(crate) fn shared_prefix<'a>(keys: impl Iterator<Item = &'a [u8]>) -> usize {
     let mut shared: Option<&[u8]> = None;
     for key in keys {
         shared = Some(shared.map_or(key, |shared| narrow(shared, key)));
-        if shared == Some(&[]) {
+        if shared.is_some_and(<[u8]>::is_empty) {
             break;
         }
     }
@@ -58,7 +51,7 @@ impl<'a> Sorter<'a> {
 
     #[inline]
     pub fn push(&mut self, record: Record<'a>) {
-        self.entries.push(Entry { word: word(&record.key()[self.depth..]), record });
+        self.entries.push(Entry { word: record.word(self.depth), record });
     }
 
     /// `in_runs` says that the records came as a few sorted stretches, which the stable sort merges.
@@ -69,24 +62,43 @@ impl<'a> Sorter<'a> {
             self.entries.sort_unstable_by_key(|entry| entry.word);
         }
         let mut unsettled = vec![(self.entries.as_mut_slice(), self.depth)];
-        while let Some((entries, depth)) = unsettled.pop() {
-            for ties in entries.chunk_by_mut(|a, b| a.word == b.word).filter(|ties| ties.len() > 1) {
+        while let Some((mut entries, depth)) = unsettled.pop() {
+            while let Some(ties) = next_ties(&mut entries) {
                 let keys_are_equal = ties[0].word & 0xFF < 8;
-                if keys_are_equal || ties.len() <= SMALL_GROUP {
-                    ties.sort_unstable_by_key(|entry| (&entry.record.key()[depth..], entry.record.origin()));
+                if keys_are_equal {
+                    ties.sort_unstable_by_key(|entry| entry.record.origin());
                     continue;
                 }
                 let depth = depth + STEP;
                 let depth = depth + shared_prefix(ties.iter().map(|entry| &entry.record.key()[depth..]));
                 for entry in ties.iter_mut() {
-                    entry.word = word(&entry.record.key()[depth..]);
+                    entry.word = entry.record.word(depth);
                 }
                 ties.sort_unstable_by_key(|entry| entry.word);
-                unsettled.push((ties, depth));
+                if ties.windows(2).any(|pair| pair[0].word == pair[1].word) {
+                    unsettled.push((ties, depth));
+                }
             }
         }
         self.entries.into_iter().map(|entry| entry.record).collect()
     }
+}
+
+/// Takes `entries` past its next stretch of equal words, and fetches the records of those that follow.
+#[inline]
+fn next_ties<'s, 'a>(entries: &mut &'s mut [Entry<'a>]) -> Option<&'s mut [Entry<'a>]> {
+    let is_tied = |index: usize| {
+        if let Some([one, other]) = entries.get(index + PREFETCH_AHEAD..index + PREFETCH_AHEAD + 2)
+            && one.word == other.word
+        {
+            one.record.prefetch(1);
+            other.record.prefetch(1);
+        }
+        entries[index - 1].word == entries[index].word
+    };
+    let second = (1..entries.len()).find(|index| is_tied(*index))?;
+    let end = (second + 1..entries.len()).find(|index| !is_tied(*index)).unwrap_or(entries.len());
+    Some(&mut entries.split_off_mut(..end)?[second - 1..])
 }
 
 pub fn sorted(records: &Records) -> Vec<Record<'_>> {

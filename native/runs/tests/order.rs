@@ -1,4 +1,4 @@
-use raybulk_runs::{Records, Run, Tally, cut_at, groups, merge, pack, sample, sorted};
+use raybulk_runs::{Records, Run, Tally, cut_at, groups, merge, pack, sorted};
 
 type Plain = (Vec<u8>, u64, Vec<u8>);
 
@@ -30,7 +30,10 @@ fn any_cut_of_any_runs_merges_to_the_sorted_input() {
                 records.push(&key(&mut state, prefix), &row.to_be_bytes());
             }
             expected.extend(plain(&records.iter().collect::<Vec<_>>()));
-            packed.extend(cut_at(&sorted(&records), &edges[..2]).into_iter().map(|part| pack(part, 0)));
+            let (ordered, mut start) = (sorted(&records), 0);
+            for end in cut_at(&ordered, &edges[..2]) {
+                packed.push(pack(&ordered[std::mem::replace(&mut start, end)..end], 0));
+            }
         }
         expected.sort();
 
@@ -79,5 +82,5 @@ fn samples_are_weighted_by_bytes() {
     let mut records = Records::default();
     records.push(b"a", &[0; 283]);
     records.push(b"b", &[0; 83]);
-    assert_eq!(sample(records.iter(), 100, 50), [b"a", b"a", b"a", b"b"]);
+    assert_eq!(records.sample(100, 50).collect::<Vec<_>>(), [b"a", b"a", b"a", b"b"]);
 }
