@@ -18,10 +18,17 @@ mod sstable_api;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// The library names this option in C alone.
+const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
+/// By default, pages go back to the system after a second, just before the next task needs them again.
+const PURGE_DELAY_MS: std::ffi::c_long = 10_000;
+
 pyo3::import_exception!(raybulk.errors, InputError);
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // SAFETY: no other thread runs this library's code yet.
+    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, PURGE_DELAY_MS) };
     module.add_class::<arrow::ArrowBatch>()?;
     groups_api::register(module)?;
     hfile_api::register(module)?;

@@ -50,7 +50,7 @@ class Sent:
         if spill:
             self.files += save_runs(noted, spill)
         else:
-            yield from map(for_object_store, noted)
+            yield from (for_object_store(run) for run in noted)  # Ray calls `send`, which a map lacks
 
     def _note(self, run: Run) -> Run:
         self.contents.append(Contents.of(run))

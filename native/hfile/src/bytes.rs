@@ -1,7 +1,8 @@
 //! Integers and byte strings as Hadoop and HBase write them. Fixed-size integers are big-endian.
 
-use std::cmp::Ordering;
 use std::fmt::Write;
+
+pub use runs::compare::{common_prefix, compare, same};
 
 use crate::error::{Error, Result, corrupt};
 
@@ -22,32 +23,6 @@ pub fn printable(bytes: &[u8]) -> String {
 pub fn abridged(bytes: &[u8]) -> String {
     const SHOWN: usize = 120;
     if bytes.len() > SHOWN { printable(&bytes[..SHOWN]) + "..." } else { printable(bytes) }
-}
-
-#[inline(always)]
-pub(crate) fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    let mut shared = 0;
-    for (a, b) in left.as_chunks::<8>().0.iter().zip(right.as_chunks::<8>().0) {
-        let difference = u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b);
-        if difference != 0 {
-            return shared + difference.trailing_zeros() as usize / 8;
-        }
-        shared += 8;
-    }
-    shared + left[shared..].iter().zip(&right[shared..]).take_while(|(a, b)| a == b).count()
-}
-
-/// `left.cmp(right)` without the call to memcmp, which costs more than comparing short keys does.
-#[inline(always)]
-pub fn compare(left: &[u8], right: &[u8]) -> Ordering {
-    let shared = common_prefix(left, right);
-    left.get(shared).cmp(&right.get(shared))
-}
-
-/// `left == right`, likewise.
-#[inline(always)]
-pub fn same(left: &[u8], right: &[u8]) -> bool {
-    left.len() == right.len() && common_prefix(left, right) == left.len()
 }
 
 /// Seven bits a byte, low bits first.

@@ -56,7 +56,7 @@ fn within(what: &str, size: usize, least: usize, most: usize) -> Result<()> {
 }
 
 impl<W: Write> Writer<W> {
-    /// `sink` gets whole blocks, and so needs no buffer.
+    /// `sink` gets whole blocks.
     pub fn new(sink: W, family: &[u8], options: &Options) -> Result<Self> {
         within("the family's name", family.len(), 1, MAX_FAMILY_LENGTH)?;
         within("the block size", options.block_size, 1, MAX_BLOCK_SIZE)?;

@@ -5,10 +5,13 @@
 //! one row travel as a bundle, under the row's least sort key: each one's qualifier, its lead unless that is
 //! the same as the last, and its value.
 
+use std::ops::Range;
+
 use hfile::same;
 use runs::{Record, Records};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::column::Encoded;
 use crate::record::{Payload, write_bytes};
 use crate::sort_key;
 
@@ -65,8 +68,37 @@ impl<'a, L: PartialEq> Bundler<'a, L> {
             write_lead(self.lead_of.insert(lead_of), &mut self.lead);
         }
         write_bytes(Some(qualifier), &mut self.bundle);
-        write_bytes((has_new_lead || self.cells == 0).then_some(&self.lead), &mut self.bundle);
+        self.write_lead(has_new_lead);
         write_bytes(value, &mut self.bundle);
+        self.end_cell();
+    }
+
+    /// Pushes a cell from each of `rows`, with the table and lead of the last one, and returns their end.
+    #[inline(never)]
+    pub fn push_alike(
+        &mut self,
+        rows: Range<usize>,
+        keys: &'a Encoded,
+        qualifiers: &Encoded,
+        values: &Encoded,
+    ) -> usize {
+        for row in rows.clone() {
+            self.enter((self.place.0, keys.bytes(row)));
+            qualifiers.write(row, &mut self.bundle);
+            self.write_lead(false);
+            values.write(row, &mut self.bundle);
+            self.end_cell();
+        }
+        rows.end
+    }
+
+    #[inline(always)]
+    fn write_lead(&mut self, is_new: bool) {
+        write_bytes((is_new || self.cells == 0).then_some(&self.lead), &mut self.bundle);
+    }
+
+    #[inline(always)]
+    fn end_cell(&mut self) {
         self.cells += 1;
         if self.cells == MOST_CELLS || self.bundle.len() >= MOST_BYTES {
             self.flush();
@@ -74,23 +106,29 @@ impl<'a, L: PartialEq> Bundler<'a, L> {
     }
 
     pub fn flush(&mut self) {
-        if self.cells > 1 && self.is_first_bundle() {
+        let row_end = self.row_start.len();
+        let mut rest = Payload(&self.bundle);
+        if self.cells == 1 {
+            let qualifier = rest.bytes().unwrap_or_default();
+            self.row_start.extend_from_slice(qualifier);
+            // Under the row's least key, even one cell is a bundle.
+            self.records.push(&self.row_start, if qualifier.is_empty() { &self.bundle } else { rest.0 });
+        } else if self.cells > 1 && self.is_first_bundle() {
             self.records.push(&self.row_start, &self.bundle);
         } else {
-            let row_end = self.row_start.len();
-            for cell in contents(&self.bundle, 0) {
+            each_cell(&self.bundle, 0, |cell| {
+                self.row_start.truncate(row_end);
                 self.row_start.extend_from_slice(cell.qualifier);
                 self.records.push_sure(&self.row_start, |out| {
-                    // Under the row's least key, even one cell is a bundle.
                     if cell.qualifier.is_empty() {
                         write_bytes(None, out);
                     }
                     write_bytes(Some(cell.payload), out);
                     write_bytes(cell.value, out);
                 });
-                self.row_start.truncate(row_end);
-            }
+            });
         }
+        self.row_start.truncate(row_end);
         self.bundle.clear();
         self.cells = 0;
     }
@@ -102,16 +140,14 @@ impl<'a, L: PartialEq> Bundler<'a, L> {
 }
 
 #[inline(always)]
-fn contents(bundle: &[u8], origin: u64) -> impl Iterator<Item = Item<'_>> {
-    let (mut rest, mut payload) = (Payload(bundle), bundle);
-    (0..).map_while(move |place| {
-        if rest.0.is_empty() {
-            return None;
-        }
+fn each_cell<'a>(bundle: &'a [u8], origin: u64, mut take: impl FnMut(Item<'a>)) {
+    let (mut rest, mut payload, mut place) = (Payload(bundle), bundle, 0);
+    while !rest.0.is_empty() {
         let qualifier = rest.bytes().unwrap_or_default();
         payload = rest.bytes().unwrap_or(payload);
-        Some(Item { qualifier, origin: (origin, place), payload, value: rest.bytes() })
-    })
+        take(Item { qualifier, origin: (origin, place), payload, value: rest.bytes() });
+        place += 1;
+    }
 }
 
 /// Where a record, and then a cell of its bundle, stands in the input.
@@ -143,8 +179,8 @@ impl<'a> Item<'a> {
 
     /// The cells of a record whose key is its row's least.
     #[inline(always)]
-    pub fn of_bundle(record: &Record<'a>) -> impl Iterator<Item = Self> + use<'a> {
-        contents(record.payload(), record.origin())
+    pub fn unbundle(record: &Record<'a>, take: impl FnMut(Self)) {
+        each_cell(record.payload(), record.origin(), take);
     }
 }
 

@@ -67,7 +67,15 @@ impl CellFields {
         // A family goes by the row that first gave it, which is quicker to compare than its name.
         let (mut given_family, mut family, mut family_row) = (None, "", 0);
         let (mut named, mut noted) = (BTreeSet::new(), None);
-        for row in 0..batch.num_rows() {
+        let mut changes = rows.changes(faults);
+        changes.compare(kinds.as_deref().unwrap_or_default());
+        families.mark_changes(&mut changes);
+        all_tags.iter().for_each(|tags| tags.mark_changes(&mut changes));
+        qualifiers.mark_nulls(&mut changes);
+        values.mark_nulls(&mut changes);
+        let bound = rows.keys.length_bound + qualifiers.length_bound() + values.length_bound();
+        let mut rest = 0..batch.num_rows();
+        while let Some(row) = rest.next() {
             let kind = kinds.as_ref().and_then(|kinds| kinds[row]).unwrap_or(Kind::Put);
             let qualifier = qualifiers.get(row).unwrap_or_default();
             let tags = all_tags.as_ref().and_then(|tags| tags.get(row)).unwrap_or_default();
@@ -115,6 +123,10 @@ impl CellFields {
                     write_bytes(Some(family.as_bytes()), out);
                     write_bytes(tags, out);
                 });
+                if kind == Kind::Put && check_size(bound + family.len(), plan).is_ok() {
+                    rest.start =
+                        bundler.push_alike(changes.after(row), &rows.keys.keys, &qualifiers, &values);
+                }
             }
             mapped.count_row(cell.is_some(), head.timestamp.unwrap_or(plan.timestamp));
         }

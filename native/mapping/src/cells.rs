@@ -89,11 +89,16 @@ impl Cells {
         self.qualifiers.as_ref()?.get(entry)
     }
 
+    /// Its qualifiers, if each row has one cell and a qualifier of its own.
+    pub fn long_form(&self) -> Option<&Encoded> {
+        self.qualifiers.as_ref().filter(|_| self.spans.is_none())
+    }
+
     pub fn check_sizes(&self, column: &Column, plan: &Plan, keys: &RowKeys, faults: &mut Faults) {
         let names = column.slot.family.len() + column.slot.qualifier.as_ref().map_or(0, Vec::len);
-        let longest =
-            keys.longest + self.qualifiers.as_ref().map_or(0, Encoded::longest) + self.values.longest();
-        if check_size(names + longest, plan).is_ok() {
+        let qualifier_bound = self.qualifiers.as_ref().map_or(0, Encoded::length_bound);
+        if check_size(names + keys.length_bound + qualifier_bound + self.values.length_bound(), plan).is_ok()
+        {
             return;
         }
         for row in 0..keys.rows {
@@ -112,12 +117,12 @@ impl Cells {
 pub(crate) struct RowKeys {
     pub keys: Encoded,
     pub rows: usize,
-    longest: usize,
+    pub length_bound: usize,
 }
 
 impl RowKeys {
     pub fn read(plan: &Plan, batch: &RecordBatch, faults: &mut Faults) -> Result<Self, Error> {
         let keys = key::row_keys(&plan.key, batch, faults)?;
-        Ok(Self { longest: keys.longest(), rows: batch.num_rows(), keys })
+        Ok(Self { length_bound: keys.length_bound(), rows: batch.num_rows(), keys })
     }
 }

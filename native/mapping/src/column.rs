@@ -6,8 +6,10 @@ use arrow_array::{Array, ArrayRef, GenericByteArray, RecordBatch, make_array};
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
 
+use crate::changes::Changes;
 use crate::encoding::Encoding;
 use crate::plan::Source;
+use crate::record::write_bytes;
 use crate::value::{Reader, Value};
 use crate::{Cause, Dialect, Error};
 
@@ -39,6 +41,12 @@ impl Faults {
     pub fn adopt(&mut self, other: &mut Faults, row: usize) {
         if let Some(fault) = other.0.get_mut(row).and_then(Option::take) {
             self.add(row, &fault.0, fault.1);
+        }
+    }
+
+    pub fn mark(&self, changes: &mut Changes) {
+        if !self.0.is_empty() {
+            changes.mark(|row| self.has(row));
         }
     }
 
@@ -113,39 +121,64 @@ impl Encoded {
 
     /// Whether no value is null or empty.
     pub fn is_filled(&self) -> bool {
-        self.nulls.is_none() && self.offsets.windows(2).fold(true, |all, ends| all & (ends[0] != ends[1]))
+        // An empty value's length less one has its top bit set. In this form the loop is vectorized.
+        let bits = self.lengths().fold(0, |bits, length| bits | length.wrapping_sub(1));
+        self.nulls.is_none() && bits <= usize::MAX / 2
     }
 
-    pub fn longest(&self) -> usize {
-        self.offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)
+    /// The longest value's length or more, but under twice that.
+    pub fn length_bound(&self) -> usize {
+        self.lengths().fold(0, |bits, length| bits | length)
+    }
+
+    #[inline(always)]
+    fn lengths(&self) -> impl Iterator<Item = usize> {
+        self.offsets[1..].iter().zip(&self.offsets).map(|(end, start)| end - start)
+    }
+
+    pub fn mark_nulls(&self, changes: &mut Changes) {
+        if let Some(nulls) = &self.nulls {
+            changes.mark(|row| nulls.is_null(row));
+        }
+    }
+
+    pub fn mark_changes(&self, changes: &mut Changes) {
+        changes.mark(|row| match (self.get(row - 1), self.get(row)) {
+            (Some(before), Some(bytes)) => !hfile::same(before, bytes),
+            (before, bytes) => before.is_some() != bytes.is_some(),
+        });
+    }
+
+    /// Of a row that is not null.
+    #[inline(always)]
+    pub fn bytes(&self, row: usize) -> &[u8] {
+        let row = row & self.row_mask;
+        &self.data[self.offsets[row]..self.offsets[row + 1]]
     }
 
     #[inline(always)]
     pub fn get(&self, row: usize) -> Option<&[u8]> {
-        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
-            return None;
-        }
-        let row = row & self.row_mask;
-        Some(&self.data[self.offsets[row]..self.offsets[row + 1]])
+        (!self.is_null(row)).then(|| self.bytes(row))
     }
 
-    /// Appends a short value as a record's cell, or returns false. Moving a fixed size and then cutting it
-    /// back spares a call, and a branch on the length that no processor can predict.
     #[inline(always)]
-    pub fn write_short(&self, row: usize, slot: usize, out: &mut Vec<u8>) -> bool {
-        if slot >= 0x80 || self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
-            return false;
-        }
+    pub fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// `write_bytes` of a value that is not null. Moving a fixed size and then cutting it back spares a call,
+    /// and a branch on the length that no processor can predict.
+    #[inline(always)]
+    pub fn write(&self, row: usize, out: &mut Vec<u8>) {
         let row = row & self.row_mask;
         let (start, end) = (self.offsets[row], self.offsets[row + 1]);
         let Some(window) = self.data[start..].first_chunk::<SHORT>().filter(|_| end - start <= SHORT) else {
-            return false;
+            return write_bytes(Some(&self.data[start..end]), out);
         };
-        out.extend_from_slice(&[slot as u8, (end - start + 1) as u8]);
+        out.push((end - start + 1) as u8);
         let length = out.len() + end - start;
         out.extend_from_slice(window);
         out.truncate(length);
-        true
     }
 }
 

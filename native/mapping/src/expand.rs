@@ -1,10 +1,10 @@
 //! Sorted records, as cells.
 
-use hfile::{compare, same};
+use hfile::{Cell, compare, same};
 use runs::Record;
 
 use crate::bundle::{Item, Kept};
-use crate::layout::{CellSink, Layout, WriteCounts};
+use crate::layout::{Candidate, CellSink, Layout, WriteCounts};
 use crate::resolve::{Resolver, RowDeletes};
 use crate::{Error, sort_key};
 
@@ -15,6 +15,13 @@ struct OpenRow {
     /// What its sort keys start with.
     start: Vec<u8>,
     deletes: RowDeletes,
+}
+
+impl OpenRow {
+    #[inline(always)]
+    fn has(&self, sort_key: &[u8]) -> bool {
+        !self.start.is_empty() && sort_key.get(..self.start.len()).is_some_and(|key| same(key, &self.start))
+    }
 }
 
 /// Expands the records of one range, which may come in several parts.
@@ -32,9 +39,38 @@ struct ItemWriter<'a, 'b, S> {
     resolver: Resolver<'a>,
     counts: &'b mut WriteCounts,
     sink: &'b mut S,
+    /// Qualifiers and values, for `write_alike`.
+    alike: Vec<(&'a [u8], &'a [u8])>,
 }
 
-impl<'a, S: CellSink> ItemWriter<'a, '_, S> {
+impl<'a, 'b, S: CellSink> ItemWriter<'a, 'b, S> {
+    fn new(layout: &'a Layout, counts: &'b mut WriteCounts, sink: &'b mut S) -> Self {
+        Self { layout, resolver: Resolver::new(layout), counts, sink, alike: Vec::new() }
+    }
+
+    /// Writes a bundle that is a whole row, if its cells differ only in qualifier and value, as most do.
+    #[inline(never)]
+    fn write_alike(&mut self, row: &[u8], bundle: &Record<'a>) -> Result<bool, Error> {
+        let (mut lead, mut are_alike) = (None, true);
+        self.alike.clear();
+        Item::unbundle(bundle, |item| {
+            are_alike &= item.value.is_some() & std::ptr::eq(*lead.get_or_insert(item.payload), item.payload);
+            self.alike.push((item.qualifier, item.value.unwrap_or_default()));
+        });
+        let Some(payload) = lead.filter(|_| are_alike) else { return Ok(false) };
+        self.alike.sort_unstable_by(|left, right| compare(left.0, right.0));
+        if self.alike.windows(2).any(|pair| same(pair[0].0, pair[1].0)) {
+            return Ok(false);
+        }
+        let mut cells = self.layout.read(Item { origin: (0, 0), payload, qualifier: &[], value: Some(&[]) });
+        let model = cells.next()?.expect("a lead with a value is a cell's");
+        for &(qualifier, value) in &self.alike {
+            Candidate { cell: Cell { qualifier, value, ..model.cell }, ..model }.write(row, self.sink)?;
+        }
+        self.counts.rows_written += if cells.head.extra { 0 } else { self.alike.len() as u64 };
+        Ok(true)
+    }
+
     #[inline(always)]
     fn write_one(&mut self, row: &[u8], item: Item<'a>, deletes: &mut RowDeletes) -> Result<(), Error> {
         let mut cells = self.layout.read(item);
@@ -115,7 +151,7 @@ impl Expander {
     fn expand_rows(&mut self, records: &[Record], sink: &mut impl CellSink) -> Result<(), Error> {
         let Self { layout, counts, row: OpenRow { deletes, .. }, .. } = self;
         let skipped = usize::from(layout.table.is_some());
-        let mut writer = ItemWriter { layout, resolver: Resolver::new(layout), counts, sink };
+        let mut writer = ItemWriter::new(layout, counts, sink);
         let mut items = Vec::new();
         for group in runs::groups(records) {
             let row = &group[0].key()[skipped..];
@@ -140,12 +176,13 @@ impl Expander {
     ) -> Result<(), Error> {
         let Self { layout, counts, row, waiting: kept } = self;
         let skipped = usize::from(layout.table.is_some());
-        let mut writer = ItemWriter { layout, resolver: Resolver::new(layout), counts, sink };
+        let mut writer = ItemWriter::new(layout, counts, sink);
         let mut waiting: Vec<_> = kept.iter().map(Kept::item).collect();
         let mut items = Vec::new();
-        for group in runs::groups(records) {
+        let mut groups = runs::groups(records).peekable();
+        while let Some(group) = groups.next() {
             let key = &group[0].key()[skipped..];
-            if row.start.is_empty() || !key.get(..row.start.len()).is_some_and(|key| same(key, &row.start)) {
+            if !row.has(key) {
                 writer.write_waiting(row, &mut waiting, None)?;
                 row.key.clear();
                 row.start.clear();
@@ -155,8 +192,15 @@ impl Expander {
             }
             let qualifier = &key[row.start.len()..];
             if qualifier.is_empty() {
+                // No cell of the row waits, as its least key comes once.
+                if let ([only], Some(next)) = (group, groups.peek())
+                    && !row.has(&next[0].key()[skipped..])
+                    && writer.write_alike(&row.key, only)?
+                {
+                    continue;
+                }
                 for record in group {
-                    waiting.extend(Item::of_bundle(record));
+                    Item::unbundle(record, |item| waiting.push(item));
                 }
                 waiting
                     .sort_unstable_by(|a, b| compare(b.qualifier, a.qualifier).then(b.origin.cmp(&a.origin)));

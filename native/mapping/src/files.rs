@@ -1,12 +1,16 @@
 //! Cells into HFiles: one a family, ended together at each split key and when one is full.
 
 use std::fs::{self, File};
+use std::io::BufWriter;
 use std::path::PathBuf;
 
-use hfile::{Cell, Options, Summary, Writer};
+use hfile::{Cell, Compression, Options, Summary, Writer};
 
 use crate::Error;
 use crate::layout::CellSink;
+
+/// The kernel takes compressed blocks, which are small, at twice the speed when many come at once.
+const WRITE_BYTES: usize = 512 << 10;
 
 pub struct FinishedFile {
     /// Relative to the folder.
@@ -17,7 +21,7 @@ pub struct FinishedFile {
 
 struct OpenFile {
     path: String,
-    writer: Writer<File>,
+    writer: Writer<BufWriter<File>>,
 }
 
 struct Family {
@@ -59,7 +63,8 @@ impl FamilyFiles {
         let path = format!("{}/{}{:08x}", family.name, self.name, self.opened);
         self.opened += 1;
         fs::create_dir_all(self.folder.join(&family.name))?;
-        let file = File::create_new(self.folder.join(&path))?;
+        let buffered = if family.options.compression == Compression::None { 0 } else { WRITE_BYTES };
+        let file = BufWriter::with_capacity(buffered, File::create_new(self.folder.join(&path))?);
         family.file =
             Some(OpenFile { path, writer: Writer::new(file, family.name.as_bytes(), &family.options)? });
         Ok(())

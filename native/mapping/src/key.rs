@@ -146,7 +146,7 @@ pub(crate) fn row_keys(parts: &[Part], batch: &RecordBatch, faults: &mut Faults)
     let constant = fields(parts).next().is_none();
     let mut joiner = Joiner { batch, faults, what: "key", filled: vec![constant; batch.num_rows()] };
     let keys = joiner.join(parts)?;
-    if !joiner.filled.contains(&false) && keys.is_filled() && keys.longest() <= MAX_ROW_KEY {
+    if !joiner.filled.contains(&false) && keys.is_filled() && keys.length_bound() <= MAX_ROW_KEY {
         return Ok(keys);
     }
     for (row, filled) in joiner.filled.into_iter().enumerate() {

@@ -7,6 +7,7 @@ mod batches;
 mod bundle;
 mod cell_records;
 mod cells;
+mod changes;
 mod column;
 mod dialect;
 pub mod encoding;

@@ -8,6 +8,7 @@ use runs::Records;
 use crate::Error;
 use crate::bundle::{Bundler, Place};
 use crate::cells::{CellFaults, Cells, RowKeys};
+use crate::changes::Changes;
 use crate::column::{Fault, Faults};
 use crate::plan::{Nulls, Operation, Plan};
 use crate::record::{Head, write_bytes, write_number};
@@ -65,6 +66,13 @@ impl Rows {
     pub fn place(&self, row: usize) -> Place<'_> {
         (self.settings.table(row), self.keys.keys.get(row).unwrap_or_default())
     }
+
+    pub fn changes(&self, faults: &Faults) -> Changes {
+        let mut changes = Changes::new(self.keys.rows);
+        faults.mark(&mut changes);
+        self.settings.mark_changes(&mut changes);
+        changes
+    }
 }
 
 impl Operation {
@@ -87,7 +95,7 @@ impl Operation {
 
 struct RowMapper<'a> {
     plan: &'a Plan,
-    columns: Vec<Cells>,
+    columns: &'a [Cells],
     faults: &'a mut Faults,
     cell_faults: CellFaults,
     mapped: Mapped,
@@ -137,10 +145,10 @@ impl RowMapper<'_> {
     #[inline(always)]
     fn write_fixed_cells(&mut self, row: usize, out: &mut Vec<u8>) {
         for (slot, cells) in self.columns.iter().enumerate() {
-            if cells.values.write_short(row, slot, out) {
-                continue;
-            }
-            if let Some(value) = self.mapped.cell_for(cells.values.get(row), self.plan.nulls) {
+            if !cells.values.is_null(row) {
+                write_number(slot, out);
+                cells.values.write(row, out);
+            } else if let Some(value) = self.mapped.cell_for(None, self.plan.nulls) {
                 write_number(slot, out);
                 write_bytes(value, out);
             }
@@ -150,7 +158,7 @@ impl RowMapper<'_> {
     /// Call it last: it skips the bad rows, which are known only once they are pushed.
     fn note_families_by_table(&mut self, rows: &Rows) {
         let plan = self.plan;
-        for (column, cells) in plan.columns.iter().zip(&self.columns) {
+        for (column, cells) in plan.columns.iter().zip(self.columns) {
             let mut noted = [false; 256];
             for row in (0..rows.keys.rows).filter(|row| !self.faults.has(*row)) {
                 let Some(table) = rows.settings.table(row).filter(|table| !noted[usize::from(*table)]) else {
@@ -212,7 +220,16 @@ impl RowMapper<'_> {
             slot.inspect(|slot| write_number(*slot, out));
         };
         let (mut bundler, mut last_marker) = (Bundler::new(records), None);
-        for row in 0..rows.keys.rows {
+        let mut changes = rows.changes(self.faults);
+        self.cell_faults.qualifiers.mark(&mut changes);
+        self.cell_faults.values.mark(&mut changes);
+        if let [cells] = self.columns
+            && cells.long_form().is_some()
+        {
+            cells.values.mark_nulls(&mut changes);
+        }
+        let mut rest = 0..rows.keys.rows;
+        while let Some(row) = rest.next() {
             let Some(head) = self.head(rows, row) else { continue };
             bundler.enter(rows.place(row));
             let operation = if head.operation.writes_values() { Operation::Put } else { head.operation };
@@ -235,6 +252,12 @@ impl RowMapper<'_> {
                 }
             }
             self.mapped.count_row(extra || marks, head.timestamp.unwrap_or(plan.timestamp));
+            if let ([cells], Operation::Put) = (self.columns, head.operation)
+                && let Some(qualifiers) = cells.long_form().filter(|_| !cells.values.is_null(row))
+            {
+                rest.start =
+                    bundler.push_alike(changes.after(row), &rows.keys.keys, qualifiers, &cells.values);
+            }
         }
         bundler.flush();
     }
@@ -268,7 +291,8 @@ impl Plan {
             cells.check_sizes(column, self, &rows.keys, &mut cell_faults.values);
             columns.push(cells);
         }
-        let mut mapper = RowMapper { plan: self, columns, faults, cell_faults, mapped: Mapped::default() };
+        let mut mapper =
+            RowMapper { plan: self, columns: &columns, faults, cell_faults, mapped: Mapped::default() };
         if self.by_cell {
             mapper.push_cells(rows, records)
         } else {

@@ -2,6 +2,7 @@
 
 use arrow_array::RecordBatch;
 
+use crate::changes::Changes;
 use crate::column::{Encoded, Faults};
 use crate::encoding::{ordered_double, signed};
 use crate::plan::{Choice, Operation, Plan, Rank, Source};
@@ -187,6 +188,14 @@ impl RowSettings {
         }
         settings.ranks = plan.rank.as_ref().map(|rank| rank.read(batch, faults)).transpose()?;
         Ok(settings)
+    }
+
+    pub fn mark_changes(&self, changes: &mut Changes) {
+        changes.compare(&self.tables);
+        changes.compare(&self.operations);
+        changes.compare(&self.timestamps);
+        changes.compare(&self.ttls);
+        self.ranks.iter().for_each(|ranks| ranks.mark_changes(changes));
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! Sorted runs of records: what moves through the shuffle. Keys and payloads are opaque bytes here.
 
+pub mod compare;
 pub mod disk;
 mod record;
 mod run;

@@ -7,6 +7,8 @@
 use std::convert::Infallible;
 use std::marker::PhantomData;
 
+use crate::compare::same;
+
 const HEADER: usize = 16;
 pub(crate) const PREFETCH_AHEAD: usize = 12;
 
@@ -106,7 +108,7 @@ pub fn groups<'s, 'a>(mut records: &'s [Record<'a>]) -> impl Iterator<Item = &'s
         let mut length = 1;
         loop {
             prefetch_after(records, length);
-            if records.get(length).is_none_or(|next| next.key() != key) {
+            if records.get(length).is_none_or(|next| !same(next.key(), key)) {
                 return records.split_off(..length);
             }
             length += 1;

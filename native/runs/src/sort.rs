@@ -4,6 +4,7 @@
 //! follows it. Bytes that a whole group shares are skipped, which makes long common prefixes cheap.
 
 use crate::Record;
+use crate::compare::common_prefix;
 use crate::record::{PREFETCH_AHEAD, Records};
 
 const STEP: usize = 7;
@@ -13,24 +14,10 @@ struct Entry<'a> {
     record: Record<'a>,
 }
 
-/// Narrows `shared` to the part that `key` also starts with.
-#[inline]
-fn narrow<'a>(shared: &'a [u8], key: &[u8]) -> &'a [u8] {
-    let mut length = 0;
-    for (a, b) in shared.as_chunks::<8>().0.iter().zip(key.as_chunks::<8>().0) {
-        let difference = u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b);
-        if difference != 0 {
-            return &shared[..length + difference.trailing_zeros() as usize / 8];
-        }
-        length += 8;
-    }
-    &shared[..length + shared[length..].iter().zip(&key[length..]).take_while(|(a, b)| a == b).count()]
-}
-
 pub(crate) fn shared_prefix<'a>(keys: impl Iterator<Item = &'a [u8]>) -> usize {
     let mut shared: Option<&[u8]> = None;
     for key in keys {
-        shared = Some(shared.map_or(key, |shared| narrow(shared, key)));
+        shared = Some(shared.map_or(key, |shared| &shared[..common_prefix(shared, key)]));
         if shared.is_some_and(<[u8]>::is_empty) {
             break;
         }
@@ -91,8 +78,8 @@ fn next_ties<'s, 'a>(entries: &mut &'s mut [Entry<'a>]) -> Option<&'s mut [Entry
         if let Some([one, other]) = entries.get(index + PREFETCH_AHEAD..index + PREFETCH_AHEAD + 2)
             && one.word == other.word
         {
-            one.record.prefetch(1);
-            other.record.prefetch(1);
+            one.record.prefetch(2);
+            other.record.prefetch(2);
         }
         entries[index - 1].word == entries[index].word
     };
