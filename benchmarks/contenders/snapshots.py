@@ -1,16 +1,17 @@
-"""Reading every cell of a snapshot, straight from HDFS. The output's digest is the bytes of all values."""
+"""Reading a snapshot, straight from HDFS. For all cells, the output's digest is the bytes of their values."""
 
 import sys
 from pathlib import Path
 
 from benchmarks import snapshot_read
 from benchmarks.contenders import Task, contender
-from benchmarks.contenders.tools import loaded_table
+from benchmarks.contenders.own import RAYBULK
+from benchmarks.contenders.tools import COUNT, loaded_table
 from benchmarks.services import CORES
 from benchmarks.trial import Output, Trial
 from raybulk.hbase.model import TableName
 
-READ = Task("Reading a snapshot")
+READ = Task("Reading every cell of a snapshot")
 
 
 def _snapshot(trial: Trial) -> str:
@@ -30,9 +31,7 @@ def _printed(output: str) -> Output:
     return Output(*map(int, output.splitlines()[-1].split()))
 
 
-@contender("snapshot-mapreduce", READ)
-def input_format(trial: Trial) -> Output:
-    """HBase 2.6 TableSnapshotInputFormat, map only; a slot for each core; streaming reads; 6 GB heap."""
+def _input_format(trial: Trial, unit: str) -> Output:
     name, services = _snapshot(trial), trial.services
     classpath = services.compiled("SnapshotRead", services.hbase.status().classpath)
     options = [
@@ -40,10 +39,29 @@ def input_format(trial: Trial) -> Output:
         f"-Dmapreduce.cluster.local.dir={services.spill / 'hadoop'}",
         "-Dmapreduce.client.completion.pollinterval=100",
     ]
-    arguments = [*options, name, trial.hdfs_folder()]
+    arguments = [*options, name, trial.hdfs_folder(), unit]
     services.stop_ray()
     command = services.java("SnapshotRead", *arguments, classpath=classpath, options=services.hbase_jvm())
     return _printed(trial.run(command))
+
+
+@contender("snapshot-mapreduce", READ)
+def input_format(trial: Trial) -> Output:
+    """HBase 2.6 TableSnapshotInputFormat, map only; a slot for each core; streaming reads; 6 GB heap."""
+    return _input_format(trial, "cells")
+
+
+@contender("snapshot-rows-mapreduce", COUNT)
+def input_format_rows(trial: Trial) -> Output:
+    """TableSnapshotInputFormat, set up as for all cells, with the FirstKeyOnlyFilter that RowCounter uses."""
+    return Output(_input_format(trial, "rows").cells, 0)
+
+
+@contender("raybulk-snapshot-rows", COUNT)
+def rowcounter(trial: Trial) -> Output:
+    """The whole process of `raybulk rowcounter` on a snapshot."""
+    url, environment = _url_and_environment(trial)
+    return Output(int(trial.run([*RAYBULK, "rowcounter", url], environment).rpartition("ROWS=")[2]), 0)
 
 
 @contender("raybulk-snapshot-warm", READ)

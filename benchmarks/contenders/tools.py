@@ -10,6 +10,7 @@ from benchmarks.workloads import TIMESTAMP, Workload
 
 # Runs the tool, with -D properties and further arguments, and is timed.
 Run = Callable[..., None]
+COUNT = Task("Counting rows", writes_every_cell=False)
 _SCANS = {"hbase.client.scanner.caching": 1000, "hbase.export.scanner.caching": 1000}
 
 
@@ -83,8 +84,8 @@ def _is_plain_tsv(workload: Workload) -> bool:
     return is_plain and workload.format == "tsv"
 
 
-def _add(name: str, java_class: str, title: str, use: Callable[[Trial, Run], Output]) -> None:
-    task, tool = Task(title, writes_every_cell=use is not _rowcounter), name.partition("-")[0]
+def _add(name: str, java_class: str, task: Task, use: Callable[[Trial, Run], Output]) -> None:
+    tool = name.partition("-")[0]
 
     @contender(f"tool-{name}", task, _is_plain_tsv)
     def theirs(trial: Trial) -> Output:
@@ -115,11 +116,11 @@ def _add(name: str, java_class: str, title: str, use: Callable[[Trial, Run], Out
         return use(trial, run)
 
 
-_add("rowcounter", "RowCounter", "Counting rows", _rowcounter)
-_add("export", "Export", "Export to HDFS", _export)
-_add("import", "Import", "Import by Puts", _import)
-_add("import-files", "Import", "Import to HFiles", _import_files)
-_add("copytable", "CopyTable", "Copying a table by Puts", _copytable)
-_add("copytable-files", "CopyTable", "Copying a table by bulk load", _copytable_files)
-_add("importtsv", "ImportTsv", "ImportTsv by Puts", _importtsv_puts)
-_add("completebulkload", "BulkLoadHFilesTool", "Loading finished files", _completebulkload)
+_add("rowcounter", "RowCounter", COUNT, _rowcounter)
+_add("export", "Export", Task("Export to HDFS"), _export)
+_add("import", "Import", Task("Import by Puts"), _import)
+_add("import-files", "Import", Task("Import to HFiles"), _import_files)
+_add("copytable", "CopyTable", Task("Copying a table by Puts"), _copytable)
+_add("copytable-files", "CopyTable", Task("Copying a table by bulk load"), _copytable_files)
+_add("importtsv", "ImportTsv", Task("ImportTsv by Puts"), _importtsv_puts)
+_add("completebulkload", "BulkLoadHFilesTool", Task("Loading finished files"), _completebulkload)

@@ -4,6 +4,7 @@ import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.filter.FirstKeyOnlyFilter;
 import org.apache.hadoop.hbase.io.ImmutableBytesWritable;
 import org.apache.hadoop.hbase.mapreduce.TableMapReduceUtil;
 import org.apache.hadoop.hbase.mapreduce.TableMapper;
@@ -14,7 +15,10 @@ import org.apache.hadoop.mapreduce.lib.output.NullOutputFormat;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 
-/** SnapshotRead SNAPSHOT RESTORE_DIR: prints how many cells the snapshot has, and the bytes of their values. */
+/**
+ * SnapshotRead SNAPSHOT RESTORE_DIR cells|rows: prints how many cells the snapshot has, and the bytes of their
+ * values. With `rows`, it reads only the first cell of each row.
+ */
 public class SnapshotRead extends Configured implements Tool {
   enum Total { CELLS, BYTES }
 
@@ -41,6 +45,7 @@ public class SnapshotRead extends Configured implements Tool {
   public int run(String[] arguments) throws Exception {
     Job job = Job.getInstance(getConf());
     Scan scan = new Scan().setCacheBlocks(false).setReadType(Scan.ReadType.STREAM);
+    if (arguments[2].equals("rows")) scan.setFilter(new FirstKeyOnlyFilter());
     TableMapReduceUtil.initTableSnapshotMapperJob(
         arguments[0], scan, Count.class, NullWritable.class, NullWritable.class, job, false, new Path(arguments[1]));
     job.setNumReduceTasks(0);

@@ -1,5 +1,6 @@
 """The `raybulk` command. Its modules import what is slow only inside the command that needs it."""
 
+import gc
 import os
 import signal
 import sys
@@ -45,6 +46,8 @@ def _root(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make many objects and no garbage. Searching them at the usual rate, and at exit, takes 0.2 s.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="raybulk")
     except RaybulkError as error:
@@ -54,3 +57,5 @@ def main() -> None:
         for line in (*getattr(error, "__notes__", ()), f"error: {error}"):
             say(line, sys.stderr)
         sys.exit(error.exit_code)
+    finally:
+        gc.freeze()

@@ -17,11 +17,13 @@ def rollback(
     """Give a table the rows that it had before a --replace."""
     from raybulk.hbase.client import Cluster
     from raybulk.hbase.load.replace import roll_back
+    from raybulk.hbase.url import TableUrl
 
-    with Cluster(url) as cluster:
-        table, snapshot = cluster.url.table, cluster.url.snapshot
-        if not snapshot:
-            raise UsageError("name the snapshot, as in 'hbase://zk/table?snapshot=NAME'")
+    named = TableUrl.parse(url)
+    table, snapshot = named.table, named.snapshot
+    if not snapshot:
+        raise UsageError("name the snapshot, as in 'hbase://zk/table?snapshot=NAME'")
+    with Cluster(named.with_table(table)) as cluster:
         kept = roll_back(cluster, table, snapshot)
     say(f"{table} is as the snapshot {snapshot} has it.")
     if kept:

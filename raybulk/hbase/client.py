@@ -41,6 +41,7 @@ class Cluster:
         self.url = TableUrl.parse(url) if isinstance(url, str) else url
         if self.url.thrift:
             raise UsageError(f"this needs HBase's own RPC, not the Thrift gateway: use hbase:// for {url}")
+        self.url.require_live()
         self.site = Site.load(self.url.conf) if site is None else site
         self._tags = tags
         self._router = Router(self.url, self.site, tags)
@@ -308,9 +309,7 @@ class Cluster:
 
         Bytes are the same, already encoded as the actions of a `MultiCall.Batch`.
         """
-        if isinstance(mutations, bytes):
-            outcomes, _ = rows.multi(self._router, region, mutations, cells)
-        else:
+        if not isinstance(mutations, bytes):
             kinds = (pb.Mutation.PUT, pb.Mutation.DELETE)
             actions = [
                 pb.MultiCall.Action(
@@ -318,12 +317,8 @@ class Cluster:
                 )
                 for index, (row, is_delete, count) in enumerate(mutations)
             ]
-            outcomes, _ = rows.multi(self._router, region, actions, cells)
-        return {
-            outcome.index: rows.to_error(outcome.failure, region)
-            for outcome in outcomes
-            if outcome.HasField("failure")
-        }
+            mutations = pb.MultiCall.Batch(actions=actions).SerializeToString()
+        return rows.mutate(self._router, region, mutations, cells)
 
     def call_region(
         self, region: Region, method: str, request: Message, reply: type[M], cells: Buffer = b""

@@ -29,7 +29,9 @@ class ThriftLayoutTarget(HBaseTarget):
         if job.durability not in ("default", "skip_wal"):
             refuse(f"write with durability = {job.durability}")
         assert self._url
-        return Gateway(TableUrl.parse(self._url))
+        url = TableUrl.parse(self._url)
+        url.require_live()
+        return Gateway(url)
 
     def plan(self) -> list[Check]:
         unknown = "it does not show a family's encoding, block size or encryption, nor coprocessors"

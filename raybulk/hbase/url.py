@@ -60,6 +60,12 @@ class TableUrl:
         """Another table of the same cluster."""
         return replace(self, table=TableName.parse(str(table)), snapshot=None)
 
+    def require_live(self) -> None:
+        if self.snapshot is not None:
+            raise UsageError(
+                f"a snapshot can only be read as a source; name the table without ?snapshot={self.snapshot}"
+            )
+
     def __str__(self) -> str:
         options = ((name, getattr(self, name)) for name in _OPTIONS)
         query = "&".join(f"{name}={quote(value)}" for name, value in options if value)

@@ -1,20 +1,25 @@
-"""`raybulk rowcounter`. The servers do the work, so it needs threads and not Ray."""
+"""`raybulk rowcounter`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from raybulk import _native
 from raybulk.errors import UsageError
-from raybulk.hbase.client import Cluster
-from raybulk.hbase.hfile import summarize_cell_block
 from raybulk.hbase.model import Selection
+from raybulk.hbase.reading.scan import Part, Rows, Scan
+from raybulk.hbase.reading.source import plan_parts
+from raybulk.hbase.reading.tasks import in_tasks, task_bytes
 from raybulk.hbase.url import TableUrl
 from raybulk.sources.listing import in_threads
 from raybulk.tools.arguments import Arguments, row_range, time_range, whole_number
 from raybulk.tools.tool import Outcome, Settings, Work
 
 Range = tuple[bytes, bytes]
+
+# This machine reads a smaller snapshot in about the time that a cluster takes to start its tasks.
+_SNAPSHOT_BYTES_FOR_RAY = 8 << 30
 
 
 def translate(arguments: Arguments, settings: Settings) -> Work:
@@ -51,6 +56,10 @@ def _merged(ranges: Iterable[Range]) -> list[Range]:
     return merged
 
 
+def _count(part: Part) -> int:
+    return sum(map(_native.count_rows, part.read()))
+
+
 @dataclass(frozen=True)
 class _Count:
     url: TableUrl
@@ -59,20 +68,13 @@ class _Count:
     expected: int | None
 
     def __call__(self) -> Outcome:
-        with Cluster(self.url) as cluster:
-
-            def count(part: Range) -> int:
-                blocks = cluster.scan_blocks(self.url.table, *part, self.selection, first_cells=True)
-                return sum(summarize_cell_block(block).rows for block in blocks)
-
-            parts = [
-                (max(start, region.start_key), min(filter(None, (stop, region.end_key)), default=b""))
-                for region in cluster.regions(self.url.table)
-                for start, stop in self.ranges
-            ]
-            rows = sum(
-                in_threads(count, [(start, stop) for start, stop in parts if not stop or start < stop])
-            )
+        whole = Rows(self.ranges[0][0], self.ranges[-1][1])
+        planned = plan_parts(str(self.url), Scan(whole, self.selection, first_cells=True), task_bytes)
+        cut = (part.within(Rows(*bounds)) for part in planned for bounds in self.ranges)
+        parts = [part for part in cut if part.rows]
+        # The servers do the work of counting a live table, so threads are enough to wait for them.
+        needs_ray = self.url.snapshot and sum(part.size for part in planned) > _SNAPSHOT_BYTES_FOR_RAY
+        rows = sum((in_tasks if needs_ray else in_threads)(_count, parts))
         if self.expected is not None and 0 <= self.expected != rows:
             return Outcome(None, {"ROWS": rows}, 1, f"counted {rows} rows, not the {self.expected} expected")
         return Outcome(None, {"ROWS": rows})

@@ -28,6 +28,8 @@ pub struct Query {
     time_range: (i64, i64),
     /// Markers are returned, and hide nothing.
     raw: bool,
+    /// Of each row, only the first cell that the scan returns.
+    pub(crate) first_cells: bool,
     now: i64,
 }
 

@@ -39,13 +39,24 @@ pub struct StoredScan {
     added: usize,
     matcher: Matcher,
     row: Vec<u8>,
+    first_cells: bool,
+    is_row_done: bool,
     records: CellRecords,
 }
 
 impl StoredScan {
     pub fn new(query: Query) -> Self {
+        let first_cells = query.first_cells;
         let (matcher, records) = (Matcher::new(query), CellRecords::default());
-        Self { files: Vec::new(), added: 0, matcher, row: Vec::new(), records }
+        Self {
+            files: Vec::new(),
+            added: 0,
+            matcher,
+            row: Vec::new(),
+            first_cells,
+            is_row_done: false,
+            records,
+        }
     }
 
     /// Files come oldest first, and all before the first batch.
@@ -77,11 +88,18 @@ impl StoredScan {
                 Ordering::Greater => {
                     cell.row.clone_into(&mut self.row);
                     self.matcher.start_row();
+                    self.is_row_done = false;
                 }
                 Ordering::Less => return Err(Error::Input(format!("{}: {cell} is out of order", file.name))),
             }
-            if self.matcher.takes(&cell).map_err(|cause| Error::Input(format!("{}: {cause}", file.name)))? {
+            if !self.is_row_done
+                && self
+                    .matcher
+                    .takes(&cell)
+                    .map_err(|cause| Error::Input(format!("{}: {cause}", file.name)))?
+            {
                 self.records.push(&cell);
+                self.is_row_done = self.first_cells;
             }
             file.cursor.advance().map_err(|cause| Error::File { name: file.name.clone(), cause })?;
             if file.cursor.current().is_some() {

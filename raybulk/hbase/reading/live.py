@@ -28,7 +28,13 @@ class LiveReader:
         scan, table = self.scan, self.cluster.url.table
         with self.cluster:
             blocks = self.cluster.scan_blocks(
-                table, rows.start, rows.stop, scan.selection, raw=scan.raw, row_regex=scan.row_regex
+                table,
+                rows.start,
+                rows.stop,
+                scan.selection,
+                raw=scan.raw,
+                row_regex=scan.row_regex,
+                first_cells=scan.first_cells,
             )
             yield from map(_native.cell_block_records, blocks)
 

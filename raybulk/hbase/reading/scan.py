@@ -44,6 +44,7 @@ class Scan:
     selection: Selection
     raw: bool = False
     row_regex: str | None = None
+    first_cells: bool = False  # one cell of each row will do, as for a count
     is_copy: bool = False  # the cells go to a table as they are, so nothing of them may be left behind
 
     def check_families(self, source: str, known: Collection[str]) -> None:
@@ -104,7 +105,7 @@ def make_scan(settings: Scanning, *, is_copy: bool) -> Scan:
         (start, LATEST_TIMESTAMP if end is None else end) if start or end is not None else None,
     )
     rows = bounds & Rows.with_prefix(_unescape(settings.row_prefix))
-    return Scan(rows, selection, settings.raw, settings.row_regex, is_copy)
+    return Scan(rows, selection, settings.raw, settings.row_regex, is_copy=is_copy)
 
 
 def select_columns(wanted: Iterable[tuple[bytes, bytes | None]]) -> Mapping[bytes, Sequence[bytes]]:

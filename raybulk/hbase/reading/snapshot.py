@@ -67,7 +67,7 @@ class Snapshot:
     @classmethod
     def of_cluster(cls, url: TableUrl, name: str) -> Snapshot:
         """The servers are asked only where their files are."""
-        with Cluster(url) as cluster:
+        with Cluster(url.with_table(url.table)) as cluster:
             root = cluster.file_system_url()
         storage.use_site(cluster.site, root)
         snapshot = cls(root, name)

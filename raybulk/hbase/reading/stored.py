@@ -109,7 +109,15 @@ def make_query(source: str, families: Iterable[Family], scan: Scan) -> str:
             "qualifiers": [list(qualifier) for qualifier in selection.columns.get(name.encode(), ())],
         }
     time_range = selection.time_range or (0, LATEST_TIMESTAMP)
-    return json.dumps({"families": rules, "time_range": time_range, "raw": scan.raw, "now": now})
+    return json.dumps(
+        {
+            "families": rules,
+            "time_range": time_range,
+            "raw": scan.raw,
+            "first_cells": scan.first_cells,
+            "now": now,
+        }
+    )
 
 
 def cut_into_parts(rows: Rows, files: Sequence[StoreFile], query: str, part_bytes: int) -> list[Part]:

@@ -370,6 +370,20 @@ class MultiReply(_message.Message):
     batches: _containers.RepeatedCompositeFieldContainer[MultiReply.Batch]
     def __init__(self, batches: _Optional[_Iterable[_Union[MultiReply.Batch, _Mapping]]] = ...) -> None: ...
 
+class MultiParts(_message.Message):
+    __slots__ = ("batches",)
+    BATCHES_FIELD_NUMBER: _ClassVar[int]
+    batches: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, batches: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class MergedOutcomes(_message.Message):
+    __slots__ = ("outcome", "failure")
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    outcome: MultiReply.Outcome
+    failure: Pair
+    def __init__(self, outcome: _Optional[_Union[MultiReply.Outcome, _Mapping]] = ..., failure: _Optional[_Union[Pair, _Mapping]] = ...) -> None: ...
+
 class DelegationToken(_message.Message):
     __slots__ = ("identifier", "password", "kind", "service")
     IDENTIFIER_FIELD_NUMBER: _ClassVar[int]

@@ -22,20 +22,36 @@ _GETS_PER_CALL = 500
 
 
 def multi(
-    router: Router, region: Region, actions: Sequence[pb.MultiCall.Action] | bytes, cells: Buffer = b""
+    router: Router, region: Region, actions: Sequence[pb.MultiCall.Action]
 ) -> tuple[Sequence[pb.MultiReply.Outcome], memoryview]:
     """Raises when the whole batch failed. Otherwise each action has its own outcome."""
-    request = pb.MultiCall()
-    asked = request.batches.add(region=convert.region_name(region))
-    if isinstance(actions, bytes):
-        asked.MergeFromString(actions)
-    else:
-        asked.actions.extend(actions)
-    reply, block = router.call_region(region, Call(CLIENT, "Multi", request, pb.MultiReply, cells))
-    (batch,) = reply.batches
+    reply, block = _call_multi(router, region, pb.MultiCall.Batch(actions=actions).SerializeToString(), b"")
+    return _outcomes(reply, region), block
+
+
+def mutate(router: Router, region: Region, actions: bytes, cells: Buffer) -> dict[int, ClusterError]:
+    """The failures by index. Most calls have none, and need no object for each outcome."""
+    reply, _ = _call_multi(router, region, actions, cells)
+    merged = pb.MergedOutcomes.FromString(reply)
+    if not (merged.HasField("failure") or merged.outcome.HasField("failure")):
+        return {}
+    failed = (outcome for outcome in _outcomes(reply, region) if outcome.HasField("failure"))
+    return {outcome.index: to_error(outcome.failure, region) for outcome in failed}
+
+
+def _call_multi(router: Router, region: Region, actions: bytes, cells: Buffer) -> tuple[bytes, memoryview]:
+    batch = pb.MultiCall.Batch(region=convert.region_name(region)).SerializeToString() + actions
+    request = pb.MultiParts(batches=[batch])
+    reply, block = router.call_region(region, Call(CLIENT, "Multi", request, pb.MultiParts, cells))
+    [answer] = reply.batches
+    return answer, block
+
+
+def _outcomes(reply: bytes, region: Region) -> Sequence[pb.MultiReply.Outcome]:
+    batch = pb.MultiReply.Batch.FromString(reply)
     if batch.HasField("failure"):
         raise to_error(batch.failure, region)
-    return batch.outcomes, block
+    return batch.outcomes
 
 
 def to_error(failure: pb.Pair, region: Region) -> ClusterError:
