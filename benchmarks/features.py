@@ -3,6 +3,9 @@
 One process on one core takes Arrow batches through the mapper, the sort, the merge and the HFile writer, with
 no codec. Reading and Ray, which cost every feature the same, are left out, so a whole job's ratios are lower.
 Exits with 1 if a feature takes over 1.5 times as long per cell as the plain path.
+
+Plain rows have five cells. Long form whose rows are scattered must sort each cell by itself, so its ratio is
+against plain rows of one cell; its times show how it compares with the rest.
 """
 
 import argparse
@@ -100,6 +103,12 @@ def shuffled(rows: pa.Table) -> pa.Table:
     return rows.take(np.random.default_rng(2).permutation(len(rows)))
 
 
+def one_cell_rows(rows: pa.Table) -> pa.Table:
+    """The values of the long form, each under a key of its own."""
+    values = shuffled(long_form(rows))["value"]
+    return pa.table({"key": reference_rows(len(values))["key"], "value": values})
+
+
 def as_map(rows: pa.Table) -> pa.Table:
     cells = long_form(rows).combine_chunks()
     offsets = pa.array(np.arange(len(rows) + 1, dtype="i4") * len(VALUES))
@@ -112,6 +121,7 @@ class Feature:
     job: dict[str, Any] = field(default_factory=dict)
     change: Change = lambda rows: rows
     options: dict[str, Any] = field(default_factory=dict)
+    plain: Change = lambda rows: rows  # makes the input of the plain path that it is held against
 
 
 def keyed(*parts: Any) -> Feature:
@@ -158,7 +168,9 @@ FEATURES = {
     "constant": Feature({"columns": {"f:source": {"value": "web"}}}),
     "map column": Feature({"columns": {"f:*": {"map": "entries"}}}, as_map),
     "long form": Feature(LONG_FORM, long_form),
-    "long form, rows scattered": Feature(LONG_FORM, lambda rows: shuffled(long_form(rows))),
+    "long form, rows scattered": Feature(
+        LONG_FORM, lambda rows: shuffled(long_form(rows)), plain=one_cell_rows
+    ),
     "cell records": Feature(
         {"key": "row", "family": None, "cell_records": True},
         lambda rows: cycle("family", "f")(long_form(rows)),
@@ -220,19 +232,20 @@ def _quantiles(records: Records) -> list[bytes]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=500_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--rows", type=int, default=300_000)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("names", nargs="*", help="run only the features whose names contain one of these")
     arguments = parser.parse_args()
     rows = reference_rows(arguments.rows)
-    plain = rows.to_batches(BATCH_ROWS)
-    measure(FEATURES["plain"], plain)
+    measure(FEATURES["plain"], rows.to_batches(BATCH_ROWS))
     print(f"{'ns per cell':<28}{'map':>7}{'sort':>7}{'write':>7}{'ratio':>7}")
     worst = 0.0
     for name, feature in FEATURES.items():
         if arguments.names and not any(wanted in name for wanted in arguments.names):
             continue
-        batches = feature.change(rows).combine_chunks().to_batches(BATCH_ROWS)
+        batches, plain = (
+            make(rows).combine_chunks().to_batches(BATCH_ROWS) for make in (feature.change, feature.plain)
+        )
         # Each timing has its own plain one beside it, so that a busy machine moves both.
         pairs = [
             (measure(feature, batches), measure(FEATURES["plain"], plain)) for _ in range(arguments.repeats)

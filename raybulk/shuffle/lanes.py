@@ -47,7 +47,7 @@ class Lanes:
         self._merge_cpus = int(len(ray.nodes()) == 1)
         self._settled: list[Piece] = []
         self.edges: list[bytes] | None = None
-        # By the reference of a merge's last result: those of its chunks, and its input, whose files must stay.
+        # By the reference of a merge's last result: those of its chunks, and its input, to keep the files.
         self.merges: dict[ray.ObjectRef[Any], tuple[list[ray.ObjectRef[Any]], list[Piece]]] = {}
 
     def fit(self, spread: Spread) -> None:
@@ -80,8 +80,8 @@ class Lanes:
         return self._lanes[bisect_right(self.edges or (), key)]
 
     def pieces_of(self, sent: Sent, objects: Sequence[ray.ObjectRef[Any]]) -> list[Piece]:
-        places = objects or [file and self._spill.adopt(file) for file in sent.files]
-        pairs = zip(places, sent.contents, strict=True)
+        files = [file and self._spill.adopt(file) for file in sent.files]
+        pairs = zip([*objects, *files], sent.contents, strict=True)
         return [Piece(place, contents) for place, contents in pairs if place and contents.records]
 
     def add(self, piece: Piece) -> None:

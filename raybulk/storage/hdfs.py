@@ -131,21 +131,23 @@ class _Reader(io.RawIOBase):
 
     def readinto(self, buffer: WriteableBuffer) -> int:
         view = memoryview(buffer).cast("B")
-        data = self._take(len(view))
-        view[: len(data)] = data
-        return len(data)
+        filled = 0
+        for packet in self._packets(len(view)):
+            view[filled : filled + len(packet)] = packet
+            filled += len(packet)
+        return filled
 
     def readall(self) -> bytes:
-        return self._take(self._file.size)
+        return b"".join(self._packets(self._file.size))
 
-    def _take(self, most: int) -> bytes:
+    def _packets(self, most: int) -> Iterator[bytes]:
+        """Asked for the range whole, the library would copy it twice, each time into fresh pages."""
         size = min(most, self._file.size - self._position)  # the library panics past the end
-        if size <= 0:
-            return b""
-        with _as_os_errors(self.name):
-            data = self._file.read_range(self._position, size)
-        self._position += len(data)
-        return data
+        if size > 0:
+            with _as_os_errors(self.name):
+                for packet in self._file.read_range_stream(self._position, size):
+                    self._position += len(packet)
+                    yield packet
 
 
 class _Writer(io.RawIOBase):

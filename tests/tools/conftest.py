@@ -100,3 +100,12 @@ def filled(theirs, tables):
     [name] = tables.new(1, splits=[b"r10", b"r30"])
     theirs("fill", name)
     return name
+
+
+@pytest.fixture(scope="package")
+def snapshot_url(tables, filled, hbase_url):
+    """Of the filled table."""
+    name = tables.name()
+    tables.cluster.admin.snapshot(name, TableName.parse(filled))
+    yield f"{hbase_url}/{filled}?snapshot={name}"
+    tables.cluster.admin.delete_snapshot(name)

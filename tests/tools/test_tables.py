@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import raybulk
-from raybulk.errors import StorageError
+from raybulk.errors import StorageError, UsageError
 from raybulk.hbase.model import TableName
 from raybulk.sources.listing import list_files
 from raybulk.storage import storage_for
@@ -150,10 +150,31 @@ def test_copytable_from_a_snapshot_and_to_a_peer(theirs, ours, tables, filled, h
         "--range=,r15 b --expectedCount=5",
     ],
 )
-def test_rowcounter(theirs, ours, filled, words):
+def test_rowcounter(theirs, ours, filled, snapshot_url, words):
     outcome = ours("rowcounter", filled, *words.split())
     assert outcome.counters["ROWS"] == theirs("rowcounter", filled, *words.split())["ROWS"]
     assert outcome.exit_code == 0
+    assert ours("rowcounter", snapshot_url, *words.split()).counters == outcome.counters
+
+
+@pytest.mark.parametrize("bytes_for_ray", [0, 2**40])
+def test_a_snapshot_is_never_taken_for_its_table(
+    ours, tables, hbase_url, tmp_path, monkeypatch, bytes_for_ray
+):
+    monkeypatch.setattr("raybulk.tools.rowcounter._SNAPSHOT_BYTES_FOR_RAY", bytes_for_ray)
+    [table], snapshot = tables.new(1), tables.name()
+    url, columns = f"{hbase_url}/{table}?snapshot={snapshot}", "-Dimporttsv.columns=HBASE_ROW_KEY,a:q"
+    for name in ("before", "after"):
+        (tmp_path / name).write_text(f"{name}\tvalue\n")
+    ours("importtsv", columns, table, (tmp_path / "before").as_uri())
+    tables.cluster.admin.snapshot(snapshot, TableName.parse(table))
+    try:
+        with pytest.raises(UsageError, match="only be read as a source"):
+            ours("importtsv", columns, url, (tmp_path / "after").as_uri())
+        ours("importtsv", columns, table, (tmp_path / "after").as_uri())
+        assert [ours("rowcounter", name).counters["ROWS"] for name in (url, table)] == [1, 2]
+    finally:
+        tables.cluster.admin.delete_snapshot(snapshot)
 
 
 def test_rowcounter_fails_on_another_count(theirs, ours, filled):
