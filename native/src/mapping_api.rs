@@ -160,10 +160,11 @@ impl CellFiles {
         name: String,
         splits: Vec<Vec<u8>>,
         file_size: u64,
+        is_uncached: bool,
     ) -> PyResult<Self> {
         let expander = Expander::new(parse(layout)?);
         let families = expander.layout().families.iter().cloned().zip(parse::<Vec<Options>>(options)?);
-        Ok(Self { files: FamilyFiles::new(folder, name, families, splits, file_size), expander })
+        Ok(Self { files: FamilyFiles::new(folder, name, families, splits, file_size, is_uncached), expander })
     }
 
     fn write(&mut self, py: Python, records: &Sorted) -> PyResult<Vec<Finished>> {

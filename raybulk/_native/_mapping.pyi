@@ -40,7 +40,14 @@ class CellFiles:
     """Writes one range. `write` and `close` return the fields of each `DataFile` that they finished."""
 
     def __init__(
-        self, layout: str, options: str, folder: str, name: str, splits: Sequence[bytes], file_size: int
+        self,
+        layout: str,
+        options: str,
+        folder: str,
+        name: str,
+        splits: Sequence[bytes],
+        file_size: int,
+        is_uncached: bool,
     ) -> None: ...
     def write(self, records: Sorted) -> list[_Finished]: ...
     def close(self) -> list[_Finished]: ...

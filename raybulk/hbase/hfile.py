@@ -13,7 +13,7 @@ from raybulk._native import printable
 from raybulk.errors import InputError, StorageError
 from raybulk.hbase.model import Cell, CellType
 from raybulk.storage.local import local_path
-from raybulk.storage.uncached import reads_uncached
+from raybulk.storage.uncached import is_uncached
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -79,7 +79,7 @@ def naming(url: str) -> Iterator[None]:
 @contextmanager
 def source(url: str) -> Iterator[str | BinaryIO]:
     """The file as `_native` takes it."""
-    if storage.is_local(url) and not reads_uncached():
+    if storage.is_local(url) and not is_uncached():
         yield str(local_path(url))
     else:
         with storage.storage_for(url).open(url) as stream:

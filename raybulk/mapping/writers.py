@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from raybulk import _native
+from raybulk.storage.uncached import is_uncached
 from raybulk.target import Counts, DataFile, RangeWriter, WriterFactory
 
 if TYPE_CHECKING:
@@ -38,7 +39,9 @@ class HFileWriters:
 
     def open(self, folder: str, name: str) -> HFileWriter:
         return HFileWriter(
-            _native.CellFiles(self.layout, self.options, folder, name, self.splits, self.file_size)
+            _native.CellFiles(
+                self.layout, self.options, folder, name, self.splits, self.file_size, is_uncached()
+            )
         )
 
     def check(self, url: str) -> None:

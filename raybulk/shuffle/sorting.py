@@ -67,7 +67,8 @@ class Sort:
 
     def __init__(self, stage: Stage, budget: Budget, nodes: Sequence[Node], spill: Spill) -> None:
         self.stage, self.budget, self._spill = stage, budget, spill
-        self._spiller = sort_block.options(scheduling_strategy=near(nodes[0].id))
+        # A task that spills often waits for the disk, so two cores take three.
+        self._spiller = sort_block.options(num_cpus=0.66, scheduling_strategy=near(nodes[0].id))
         # A hook may carry large tables, which should be sent once.
         self._sent_stage = ray.put(stage) if stage.hook else stage
         self.lanes = Lanes(budget, nodes, stage.format.row_start, spill)

@@ -17,7 +17,7 @@ from raybulk.shuffle.pieces import Contents, for_object_store, load_runs
 from raybulk.shuffle.reading import MapHook, mapped_batches
 from raybulk.shuffle.spill import RunFile, save_runs
 from raybulk.shuffle.worker import WorkerSettings
-from raybulk.storage.uncached import uncached_reads
+from raybulk.storage.uncached import uncached
 
 if TYPE_CHECKING:
     from raybulk._native import Run
@@ -115,7 +115,7 @@ def sort_block(
         yield from flush.sent.send(runs, spill)
         yield flush
 
-    with uncached_reads(spill is not None):
+    with uncached(spill is not None):
         for batch, origin in mapped_batches(splits, stage.hook, read, reject):
             faults = mapper.add(batch.data, origin, records) if batch.data.num_rows else []
             if faults or batch.unparsed:

@@ -5,20 +5,24 @@ from __future__ import annotations
 import secrets
 import shutil
 import threading
+from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 import ray
 
 from raybulk import storage
+from raybulk._native import Sorted
 from raybulk.errors import StorageError
 from raybulk.run.documents import storage_errors
 from raybulk.run.scratch import scratch_errors, scratch_folder
 from raybulk.shuffle.pieces import Range
 from raybulk.shuffle.spill import make_room
 from raybulk.shuffle.worker import WorkerSettings
-from raybulk.storage.uncached import uncached_reads, write_behind
+from raybulk.storage.uncached import uncached
 from raybulk.target import Counts, DataFile, WriterFactory
 
 # Closing an HDFS file idles for half a second, so many uploads are open at once.
@@ -72,6 +76,7 @@ class Writer:
 
     def __init__(self, cores: int) -> None:
         self._cores = threading.Semaphore(cores)
+        self._next_up = threading.Lock()
         self._uploader = ThreadPoolExecutor(cores * _UPLOADS_PER_CORE)
         self._is_stopped = False
 
@@ -106,30 +111,45 @@ class Writer:
         is_uncached = keys.is_spilled and storage.is_local(destination.folder)
 
         def upload(files: list[DataFile]) -> None:
-            if self._is_stopped:
-                raise CancelledError
+            self._raise_if_stopped()
             uploads.extend(
                 self._uploader.submit(_stage, destination, factory, folder, file, is_uncached)
                 for file in files
             )
 
         try:
-            with self._cores, scratch_errors(folder.parent):
-                upload([])
+            with self._turn(keys) as windows, scratch_errors(folder.parent):
                 folder.parent.mkdir(0o700, parents=True, exist_ok=True)
                 folder.mkdir()
-                writer = factory.open(str(folder), name)
-                for window in keys.windows():
+                with uncached(is_uncached):
+                    writer = factory.open(str(folder), name)
+                for window in windows:
                     records, digest = records + len(window), digest + (window.digest or 0)
                     upload(writer.write(window))
-                    if is_uncached:
-                        write_behind(folder)
                 upload(writer.close())
         finally:
             wait(uploads)
             shutil.rmtree(folder, ignore_errors=True)
         files = [staged.result() for staged in uploads]
         return Written(files, dict(writer.counts()), records, digest, ray.get_runtime_context().get_node_id())
+
+    @contextmanager
+    def _turn(self, keys: Range) -> Iterator[Iterator[Sorted]]:
+        """Holds a core. The range that is next up fetches its first window while it waits for one."""
+        with self._next_up:
+            self._raise_if_stopped()
+            later = keys.windows()
+            windows = chain(iter([next(later)]), later)  # a spent iterator lets go of its list
+            self._cores.acquire()
+        try:
+            self._raise_if_stopped()
+            yield windows
+        finally:
+            self._cores.release()
+
+    def _raise_if_stopped(self) -> None:
+        if self._is_stopped:
+            raise CancelledError
 
     def stop(self) -> None:
         """Makes every call to `write` end soon."""
@@ -143,7 +163,7 @@ class Writer:
 def _stage(
     destination: Destination, factory: WriterFactory, folder: Path, file: DataFile, is_uncached: bool
 ) -> DataFile:
-    with uncached_reads(is_uncached):
+    with uncached(is_uncached):
         factory.check(str(folder / file.path))
     with storage_errors(f"write to {destination.folder}"):
         for path in (*file.companions, file.path):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from raybulk.storage.base import PRIVATE_FILE, Entry
-from raybulk.storage.uncached import UncachedFile, reads_uncached
+from raybulk.storage.uncached import UncachedFile, is_uncached
 
 
 def local_path(url: str) -> Path:
@@ -33,7 +33,7 @@ class LocalStorage:
 
     def open(self, url: str) -> BinaryIO:
         path = local_path(url)
-        return io.BufferedReader(UncachedFile(path)) if reads_uncached() else path.open("rb")
+        return io.BufferedReader(UncachedFile(path)) if is_uncached() else path.open("rb")
 
     def create(self, url: str, private: bool = False) -> BinaryIO:
         path = local_path(url)

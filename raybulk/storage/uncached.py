@@ -9,9 +9,8 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,13 +19,13 @@ if TYPE_CHECKING:
 # The kernel keeps a large page that lies only partly in the stretch to drop.
 _OVERLAP = 4 << 20
 
-_is_on = ContextVar("reads_uncached", default=False)
-reads_uncached = _is_on.get
+_is_on = ContextVar("is_uncached", default=False)
+is_uncached = _is_on.get
 
 
 @contextmanager
-def uncached_reads(is_on: bool) -> Iterator[None]:
-    """For the local files that this thread opens meanwhile."""
+def uncached(is_on: bool) -> Iterator[None]:
+    """For the local files that this thread opens meanwhile to read, and for the HFiles that it starts."""
     before = _is_on.set(is_on)
     try:
         yield
@@ -40,11 +39,3 @@ class UncachedFile(io.FileIO):
         count = super().readinto(buffer) or 0
         os.posix_fadvise(self.fileno(), start, self.tell() - start, os.POSIX_FADV_DONTNEED)
         return count
-
-
-def write_behind(folder: Path) -> None:
-    """Starts to write these files' new pages, and drops those that have reached the disk."""
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError), Path(parent, name).open("rb", buffering=0) as file:
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

@@ -1,10 +1,11 @@
 //! Cells into HFiles: one a family, ended together at each split key and when one is full.
 
 use std::fs::{self, File};
-use std::io::BufWriter;
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use hfile::{Cell, Compression, Options, Summary, Writer};
+use runs::disk::DirectWriter;
 
 use crate::Error;
 use crate::layout::CellSink;
@@ -21,7 +22,7 @@ pub struct FinishedFile {
 
 struct OpenFile {
     path: String,
-    writer: Writer<BufWriter<File>>,
+    writer: Writer<Box<dyn Write + Send + Sync>>,
 }
 
 struct Family {
@@ -38,6 +39,7 @@ pub struct FamilyFiles {
     /// Those not yet passed, the next one last.
     splits: Vec<Vec<u8>>,
     file_size: u64,
+    is_uncached: bool,
     opened: u32,
     finished: Vec<FinishedFile>,
 }
@@ -50,11 +52,12 @@ impl FamilyFiles {
         families: impl Iterator<Item = (String, Options)>,
         mut splits: Vec<Vec<u8>>,
         file_size: u64,
+        is_uncached: bool,
     ) -> Self {
         splits.sort_by(|left, right| right.cmp(left));
         let families =
             families.map(|(name, options)| Family { name, options, file: None, in_row: false }).collect();
-        Self { folder, name, families, splits, file_size, opened: 0, finished: Vec::new() }
+        Self { folder, name, families, splits, file_size, is_uncached, opened: 0, finished: Vec::new() }
     }
 
     #[cold]
@@ -63,8 +66,17 @@ impl FamilyFiles {
         let path = format!("{}/{}{:08x}", family.name, self.name, self.opened);
         self.opened += 1;
         fs::create_dir_all(self.folder.join(&family.name))?;
-        let buffered = if family.options.compression == Compression::None { 0 } else { WRITE_BYTES };
-        let file = BufWriter::with_capacity(buffered, File::create_new(self.folder.join(&path))?);
+        let place = self.folder.join(&path);
+        let file = File::create_new(&place)?;
+        let file: Box<dyn Write + Send + Sync> = if self.is_uncached
+            && let Ok(direct) = DirectWriter::open(&place)
+        {
+            Box::new(direct)
+        } else if family.options.compression == Compression::None {
+            Box::new(file)
+        } else {
+            Box::new(BufWriter::with_capacity(WRITE_BYTES, file))
+        };
         family.file =
             Some(OpenFile { path, writer: Writer::new(file, family.name.as_bytes(), &family.options)? });
         Ok(())
