@@ -88,10 +88,13 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def ray_session():
-    from raybulk.shuffle.session import connected
+    import ray
 
-    with connected():
-        yield
+    from raybulk.shuffle.session import connect
+
+    connect()
+    yield
+    ray.shutdown()
 
 
 @pytest.fixture(autouse=True, scope="session")

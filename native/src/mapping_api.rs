@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Field};
 use hfile::{Cell, Options};
 use mapping::encoding::Encoding;
@@ -17,7 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::InputError;
-use crate::arrow::{AnyBatch, ArrowBatch};
+use crate::arrow::AnyBatch;
 use crate::runs_api::{Records, Sorted};
 
 pub(crate) fn raise(error: Error) -> PyErr {
@@ -121,12 +119,6 @@ impl CellPlan {
         let mapping::Mapped { faults, rows_without_cells, nulls, time_range, families, tags } =
             py.detach(|| self.0.map(&data.0, &mut records.0)).map_err(raise)?;
         Ok(MappedBatch { faults, rows_without_cells, nulls, time_range, families, tags })
-    }
-
-    fn row_keys(&self, py: Python, data: AnyBatch) -> PyResult<(ArrowBatch, Vec<Fault>)> {
-        let (keys, faults) = py.detach(|| self.0.row_keys(&data.0)).map_err(raise)?;
-        let batch = RecordBatch::try_from_iter_with_nullable([("key", Arc::new(keys) as ArrayRef, true)]);
-        Ok((ArrowBatch(batch.expect("one column")), faults))
     }
 }
 

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from ._arrow import ArrowBatch, ArrowData
+from ._arrow import ArrowData
 from ._runs import Records, Sorted
 
 _Fault = tuple[int, str | None, str]
@@ -34,7 +34,6 @@ class CellPlan:
 
     def __init__(self, plan: str) -> None: ...
     def map(self, data: ArrowData, records: Records) -> MappedBatch: ...
-    def row_keys(self, data: ArrowData) -> tuple[ArrowBatch, list[_Fault]]: ...
 
 class CellFiles:
     """Writes one range. `write` and `close` return the fields of each `DataFile` that they finished."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from raybulk.job.base import Settings
+from raybulk.job.base import Settings, as_list
 
 Encoding = Literal[
     "text", "binary", "hex", "base64", "escaped", "json", "iso",
@@ -25,10 +25,6 @@ Keep = Literal["error", "first", "last", "greatest", "least", "sum", "min", "max
 Constant = bool | int | float | str
 
 _MILLIS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | dict | Settings) else value
 
 
 def _as_field(value: Any) -> Any:
@@ -127,7 +123,7 @@ class KeyPart(Encoded):
             raise ValueError(f"{self.salt} gives only {size} bytes, or {2 * size} hex digits")
 
 
-Parts = Annotated[tuple[Annotated[KeyPart, BeforeValidator(_as_field)], ...], BeforeValidator(_as_list)]
+Parts = Annotated[tuple[Annotated[KeyPart, BeforeValidator(_as_field)], ...], BeforeValidator(as_list)]
 
 
 class Column(Encoded):
@@ -240,7 +236,7 @@ def _as_pairs(value: Any) -> Any:
     """Flags give a table as NAME=VALUE items."""
     if not isinstance(value, str | list | tuple):
         return value
-    pairs = [str(item).partition("=") for item in _as_list(value)]
+    pairs = [str(item).partition("=") for item in as_list(value)]
     table = {name: given if equals else {} for name, equals, given in pairs}
     if len(table) < len(pairs):
         raise ValueError("a name is given twice")
@@ -259,7 +255,7 @@ class Cells(Settings):
     columns: Annotated[
         dict[str, Annotated[Column, BeforeValidator(_as_field)]], BeforeValidator(_as_pairs)
     ] = Field({}, description="Columns and their fields, as FAMILY:QUALIFIER=FIELD.")
-    exclude: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = Field(
+    exclude: Annotated[tuple[str, ...], BeforeValidator(as_list)] = Field(
         (), description="Fields to leave out."
     )
     store_as: Encoding | None = Field(

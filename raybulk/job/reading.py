@@ -2,11 +2,11 @@
 
 import codecs
 import re
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
-from raybulk.job.base import Settings
+from raybulk.job.base import Settings, as_list
 
 FileFormat = Literal["tsv", "csv", "jsonl", "lines", "parquet", "orc", "sequencefile", "importtsv", "hfile"]
 
@@ -32,7 +32,7 @@ class Reading(Settings):
         "utf-8",
         description="The encoding of text files, such as cp1252 or utf-16. 'bytes' keeps fields as they are.",
     )
-    null_markers: tuple[str, ...] = Field(
+    null_markers: Annotated[tuple[str, ...], BeforeValidator(as_list)] = Field(
         (), description=r"Unquoted fields of TSV or CSV that stand for null, such as '\N'."
     )
     skip_lines: int = Field(0, ge=0, description="Lines to ignore at the top of each text file.")
@@ -43,11 +43,6 @@ class Reading(Settings):
         if isinstance(names, list | tuple) and len(names) == 1:
             names = names[0]
         return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
-
-    @field_validator("null_markers", mode="before")
-    @classmethod
-    def _list_markers(cls, markers: Any) -> Any:
-        return [markers] if isinstance(markers, str) else markers
 
     @field_validator("separator")
     @classmethod

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ByteSize, Field, PlainSerializer, field_validator
 
 from raybulk.hooks.loading import hook_name
-from raybulk.job.base import Settings
+from raybulk.job.base import Settings, as_list
 
 # These change how a run goes, and not what it leaves in the table.
 FREE_SETTINGS = frozenset(
@@ -34,19 +34,15 @@ def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | os.PathLike) else value
-
-
 Place = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 Hook = Annotated[
     Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")] | Callable[..., Any], PlainSerializer(hook_name)
 ]
 
 
 class Running(Settings):
-    sources: Annotated[tuple[Place, ...], BeforeValidator(_as_list)] = Field(
+    sources: Annotated[tuple[Place, ...], BeforeValidator(as_list)] = Field(
         (), description="Files, folders or globs, local or on hdfs:// or s3://, or one HBase table's URL."
     )
     to: str | None = Field(

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from raybulk.job.base import Settings
+from raybulk.job.base import Settings, as_list
 from raybulk.job.cells import Cells
 
 
@@ -18,10 +18,6 @@ def _as_escaped(value: Any) -> Any:
 
         return printable(value)
     return value
-
-
-def _as_names(value: Any) -> Any:
-    return [value] if isinstance(value, str | bytes) else value
 
 
 def _as_millis(value: Any) -> Any:
@@ -55,7 +51,7 @@ class Scanning(Settings):
     row_regex: str | None = Field(
         None, description="Read only rows whose keys have a match of this Java pattern. Live tables only."
     )
-    select: Annotated[tuple[Escaped, ...], BeforeValidator(_as_names)] = Field(
+    select: Annotated[tuple[Escaped, ...], BeforeValidator(as_list)] = Field(
         (), description="What to read from a table, as FAMILY or FAMILY:QUALIFIER. Default: everything."
     )
     start_time: Millis | None = Field(

@@ -16,7 +16,7 @@ from raybulk.mapping.spec import Spec, Stated, is_family_name, read_spec
 from raybulk.mapping.writers import HFileWriters
 
 if TYPE_CHECKING:
-    from raybulk._native import ArrowBatch, ArrowData, Records, Sorted
+    from raybulk._native import ArrowData, Records, Sorted
     from raybulk.job.cells import Cells
     from raybulk.sources.base import Fault
     from raybulk.target import Counts
@@ -130,11 +130,6 @@ class CellFormat:
     def show_key(self, key: bytes) -> str:
         table = f"{self.spec.tables[key[0]]} " if self.spec.tables else ""
         return table + _native.printable(self.row_key(key))
-
-    def row_keys(self, data: ArrowData, origin: str = "the input") -> tuple[ArrowBatch, list[Fault]]:
-        """A batch with one field, `key`, which is null in the bad rows."""
-        plan = Planner(self.spec, json.loads(_native.describe_fields(data)), origin).plan_keys()
-        return _native.CellPlan(json.dumps(plan)).row_keys(data)
 
     def layout(self, facts: CellFacts, families: Sequence[str]) -> str:
         """What native writers need. `families` are all of the table's, in order."""

@@ -12,7 +12,9 @@ from raybulk.storage import is_local
 def scratch_folder(scratch: str | None, destination: str, run_id: str) -> Path:
     """On the calling node. Inside a local destination by default, where a rename replaces the copy."""
     root = scratch or (destination if is_local(destination) else None)
-    return Path(root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir(), f"_raybulk-{run_id}")
+    root = root or os.environ.get("RAYBULK_SCRATCH") or tempfile.gettempdir()
+    # Named apart from a build's staging folder, which may have the same parent.
+    return Path(root, f"_raybulk-{run_id}-scratch")
 
 
 def scratch_errors(folder: Path, verb: str = "write to") -> AbstractContextManager[None]:

@@ -15,12 +15,12 @@ LOOPBACK_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_O
 _CONNECT_SECONDS = 3
 
 
-def connect() -> bool:
-    """Returns whether this call opened the session. It stays open, so that later calls are warm."""
+def connect() -> None:
+    """The session stays open, so that later calls are warm."""
     import ray
 
     if ray.is_initialized():
-        return False
+        return
     address = _cluster_address()
     try:
         if address is None:
@@ -34,20 +34,6 @@ def connect() -> bool:
         raise ClusterError(
             f"cannot {f'join Ray at {address}' if address else 'start Ray'}: {cause}"
         ) from error
-    return True
-
-
-@contextmanager
-def connected() -> Iterator[None]:
-    """Closes the session only if it opened it."""
-    import ray
-
-    opened = connect()
-    try:
-        yield
-    finally:
-        if opened:
-            ray.shutdown()
 
 
 def _cluster_address() -> str | None:

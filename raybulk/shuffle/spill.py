@@ -89,7 +89,8 @@ class Spill:
         """`open_folder` gives the folder and its room. Without it, all is left to Ray."""
         first, *others = (node for node in ray.nodes() if node["Alive"])
         self._store = first["Resources"].get("object_store_memory", 0)
-        self._open_folder = None if others else open_folder
+        # A head with no CPUs has yet to scale up, and its tasks will run elsewhere.
+        self._open_folder = None if others or first["Resources"].get("CPU", 0) < 1 else open_folder
         self._held = self.written = 0
         self._is_needed = False
 

@@ -81,6 +81,9 @@ def stored(values, encoding=None, job=None, **column):
 
 def keys(table, *parts, **job):
     """Each row's key, or the cause if the row is bad."""
-    batch, faults = format_of(key=parts, **job).row_keys(pa.record_batch(table))
-    causes = {row: cause for row, _, cause in faults}
-    return [causes.get(row, key) for row, key in enumerate(pa.record_batch(batch)["key"].to_pylist())]
+    numbers = [str(row) for row in range(len(pa.table(table)))]
+    columns = {"f:*": {"qualifier": "number", "field": "number"}}
+    outcome = run({**table, "number": numbers}, key=parts, family=None, columns=columns, **job)
+    found = {int(cell.qualifier): cell.row for cell in outcome.cells}
+    found |= {row: cause for row, _, cause in outcome.faults}
+    return [found[row] for row in range(len(numbers))]

@@ -36,6 +36,12 @@ def test_an_output_folder_in_use_is_left_alone(tmp_path):
     assert list(tmp_path.iterdir()) == [source]
 
 
+def test_scratch_may_be_the_output_folder(tmp_path):
+    rows, out = numbered_rows(50), tmp_path / "out"
+    raybulk.build(write_tsv(tmp_path / "rows.tsv", rows), out, scratch=out, **JOB)
+    assert built(out) == as_table(rows)
+
+
 def test_the_first_bad_row_stops_the_run(cli, tmp_path):
     source, _ = with_bad_rows(tmp_path)
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use arrow_array::{LargeBinaryArray, RecordBatch};
+use arrow_array::RecordBatch;
 use runs::Records;
 
 use crate::Error;
@@ -302,13 +302,5 @@ impl Plan {
             mapper.note_families_by_table(rows);
         }
         Ok(mapper.mapped)
-    }
-
-    /// Each row's key; null where the row has a fault.
-    pub fn row_keys(&self, batch: &RecordBatch) -> Result<(LargeBinaryArray, Vec<Fault>), Error> {
-        let mut faults = Faults::default();
-        let keys = RowKeys::read(self, batch, &mut faults)?;
-        let array = (0..keys.rows).map(|row| keys.keys.get(row).filter(|_| !faults.has(row))).collect();
-        Ok((array, faults.into_list()))
     }
 }
