@@ -10,6 +10,7 @@ from benchmarks.workloads import WORKLOADS
 _FIGURES = {
     "wall_s": ("Wall s", 1, 2),
     "cpu_s": ("CPU s", 1, 1),
+    "idle_cpu_s": ("Of it, idle Ray's", 1, 1),
     "server_cpu_s": ("Servers' CPU s", 1, 1),
     "peak_pss_bytes": ("Peak PSS GB", 1e9, 2),
     "spilled_bytes": ("Spilled GB", 1e9, 2),

@@ -1,14 +1,17 @@
 """Puts in place of files. A loop takes minutes on the whole reference input, so give it --rows 1000000."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.contenders import Task, contender, own
+from benchmarks.meter import Usage, metered
 from benchmarks.trial import Output, Trial
 from benchmarks.workloads import TIMESTAMP, Workload
 
 DIRECT = Task("Direct writes")
 _BATCH_ROWS = 5000
+_IDLE_SECONDS = 10
 
 
 def _is_plain_tsv(workload: Workload) -> bool:
@@ -39,10 +42,19 @@ def loop(trial: Trial) -> Output:
     return trial.cells_of(table)
 
 
+def _idle_cores(trial: Trial) -> float:
+    """What the Ray cluster uses with no job, which adds up while a load waits for the servers."""
+    with metered(idle := Usage(), trial.services.server_pids(), trial.services.spill):
+        time.sleep(_IDLE_SECONDS)
+    return idle.cpu_s / idle.wall_s
+
+
 @contender("raybulk-direct", DIRECT, _is_plain_tsv)
 def direct(trial: Trial) -> Output:
     """The whole process of `raybulk load --mode direct`, on a Ray cluster that is already up."""
     table = trial.table()
     command = own.command(trial, "load", {"to": trial.url(table), "mode": "direct"})
     own.run_cold(trial, command, trial.services.hbase.status().env)
-    return trial.cells_of(table)
+    output = trial.cells_of(table)
+    trial.details["idle_cpu_s"] = _idle_cores(trial) * trial.usage.wall_s
+    return output
