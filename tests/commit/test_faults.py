@@ -12,6 +12,7 @@ from raybulk import storage
 from raybulk.errors import PartialLoadError
 from raybulk.hbase.model import Server
 from raybulk.hbase.rpc import wire
+from raybulk.hbase.rpc.errors import ReplyLostError
 from tests.commit.tables import (
     as_returned,
     assert_holds_exactly,
@@ -165,3 +166,22 @@ def test_a_deleted_file_is_not_taken_for_loaded(cluster, commit, tmp_path, befor
 
     raybulk.abort(tmp_path / "run-0")
     assert leftovers(cluster) == []
+
+
+def test_a_file_that_a_server_renamed_and_never_listed_is_sent_again(
+    cluster, thrift, commit, tmp_path, monkeypatch
+):
+    cells = write_files(tmp_path / "files", {f"a/{row}": puts([row], "a", (1, 2)) for row in range(3)})
+    make_table(cluster, (), {"hbase.store.file-tracker.impl": "FILE"})
+    bulk_load = type(cluster).bulk_load
+
+    def die_before_listing(self, region, files, *_, **__):
+        monkeypatch.setattr(type(cluster), "bulk_load", bulk_load)
+        store = f"{cluster.file_system_url()}/data/default/{cluster.url.table}/{region.encoded_name}/a"
+        storage.storage_for(store).make_dirs(store)
+        storage.storage_for(store).rename(files[0][1], f"{store}/{'0' * 32}_SeqId_9_")
+        raise ReplyLostError("the server died")
+
+    monkeypatch.setattr(type(cluster), "bulk_load", die_before_listing)
+    assert commit(tmp_path / "files")["load_calls"] == 2
+    assert_holds_exactly(cluster, thrift, cells)

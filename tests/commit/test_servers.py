@@ -62,8 +62,13 @@ def test_split_merged_and_moved_between_build_and_commit(
     raybulk.build(source, tmp_path / "built", to=str(cluster.url), run_dir=tmp_path / "build", **settings)
 
     def move_away(region, *_):
-        cluster.admin.move(region, next(server for server in cluster.servers() if server != region.server))
-        assert any(region not in cluster.regions(table) for _ in pauses(60))
+        other = next(server for server in cluster.servers() if server != region.server)
+        for _ in pauses(60):  # the master passes over a server that has only just started
+            if region not in cluster.regions(table):
+                return
+            with suppress(ClusterError):
+                cluster.admin.move(region, other)
+        pytest.fail("the region did not move")
 
     cluster.admin.merge(*cluster.regions(table)[:2])
     cluster.admin.split(table, b"060")

@@ -12,10 +12,12 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from raybulk import storage
+from raybulk.errors import InputError
+from raybulk.hbase import hfile
 from raybulk.hbase.load.ledger import Staged
 from raybulk.hbase.load.samples import Sample, Verdict, look_up
 from raybulk.hbase.load.staging import server_url
-from raybulk.hbase.model import CellType, Region, Table
+from raybulk.hbase.model import CellType, Table
 from raybulk.hbase.rpc.errors import AccessDeniedError, TransientError
 from raybulk.run.documents import storage_errors
 
@@ -59,35 +61,46 @@ def find_fate(
     except AccessDeniedError:
         findings = []
     with storage_errors(f"look for {staged.url}"):
-        if _is_unlisted(cluster, table, staged):
+        is_wrong = any(finding.is_wrong for finding in findings)
+        is_found = any(
+            found.verdict == Verdict.FOUND and found.sample.type == CellType.PUT for found in findings
+        )
+        if find_unlisted(cluster, table, staged, by_content=is_wrong or not is_found):
             return Fate.UNLISTED
-        if any(finding.is_wrong for finding in findings):
-            return Fate.LOST
-        if any(found.verdict == Verdict.FOUND and found.sample.type == CellType.PUT for found in findings):
-            return Fate.LOADED
+        if is_wrong or is_found:
+            return Fate.LOST if is_wrong else Fate.LOADED
         # The table cannot tell. A call makes the family's folder, and a clean-up would have taken it.
         was_called = any(map(_exists, _token_folders(staged, tokens)))
         return Fate.LOADED if was_called and _exists(staged.url.rpartition("/")[0]) else Fate.LOST
 
 
-def in_store_folder(cluster: Cluster, table: Table, staged: Staged) -> tuple[Region, str]:
-    """Under the FILE tracker a server renames a file straight to this URL, and then lists it."""
+def find_unlisted(cluster: Cluster, table: Table, staged: Staged, by_content: bool = True) -> str | None:
+    """Under the FILE tracker a server moves a file to its store's folder, renames it there, and lists it."""
+    family = staged.file.family
+    if (table.setting(_TRACKER) or "DEFAULT").upper() == "DEFAULT" and not table.families[family].setting(
+        _TRACKER
+    ):
+        return None
     region = next(region for region in cluster.regions(table.name) if region.contains(staged.file.first_key))
-    names = (table.name.namespace, table.name.qualifier, region.encoded_name, staged.file.family, staged.name)
-    return region, storage.join(cluster.file_system_url(), "data", *names)
-
-
-def _is_unlisted(cluster: Cluster, table: Table, staged: Staged) -> bool:
-    if (table.setting(_TRACKER) or "DEFAULT").upper() == "DEFAULT" and not table.families[
-        staged.file.family
-    ].setting(_TRACKER):
-        return False
-    region, url = in_store_folder(cluster, table, staged)
-    if not _exists(url):
-        return False
+    names = (table.name.namespace, table.name.qualifier, region.encoded_name, family)
+    folder, listed = storage.join(cluster.file_system_url(), "data", *names), set()
+    entries = storage.storage_for(folder).list(folder) if _exists(folder) else []
     with suppress(TransientError):
-        return not any(live.endswith(staged.name) for live in cluster.store_files(region, staged.file.family))
-    return True
+        listed = {url.rpartition("/")[2] for url in cluster.store_files(region, family)}
+    unlisted = {entry.name: entry for entry in entries if entry.name not in listed}
+    if staged.name in unlisted:
+        return unlisted[staged.name].url
+    renamed = (entry for name, entry in unlisted.items() if by_content and "_SeqId_" in name)
+    return next((entry.url for entry in renamed if _has_same_cells(entry, staged)), None)
+
+
+def _has_same_cells(entry: storage.Entry, staged: Staged) -> bool:
+    if entry.size != staged.file.size:
+        return False
+    with suppress(InputError):  # a damaged file is not the one that was checked
+        found = hfile.check(entry.url)
+        return (found.cells, found.digest) == (staged.file.cells, staged.file.digest)
+    return False
 
 
 def _token_folders(staged: Staged, tokens: Sequence[str]) -> list[str]:

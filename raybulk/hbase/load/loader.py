@@ -15,7 +15,7 @@ from raybulk.errors import ClusterError, PartialLoadError, RaybulkError
 from raybulk.hbase.load.checks import check_families, describe_usable, find_table
 from raybulk.hbase.load.cutting import splits_within
 from raybulk.hbase.load.diagnosis import explain_refusal, is_steady
-from raybulk.hbase.load.doubt import Fate, find_fate, in_store_folder, put_back
+from raybulk.hbase.load.doubt import Fate, find_fate, find_unlisted, put_back
 from raybulk.hbase.load.intake import Intake
 from raybulk.hbase.load.layout import Layout, make_table
 from raybulk.hbase.load.ledger import Staged
@@ -27,6 +27,7 @@ from raybulk.hbase.model import Region, Table, TableName
 from raybulk.hbase.rpc.errors import AccessDeniedError, BusyError, RegionMovedError, TransientError
 from raybulk.hbase.rpc.retry import pauses
 from raybulk.job.cells import duration_millis
+from raybulk.run.documents import storage_errors
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
@@ -250,7 +251,9 @@ class Loader:
                 f"{lost[0].url} has gone from staging, and the table does not hold its cells: abort this "
                 "run, and load the data again"
             )
-        self._intake.copy_from({one: in_store_folder(self._cluster, self._table, one)[1] for one in files})
+        with storage_errors("look in the stores' folders"):
+            urls = {one: find_unlisted(self._cluster, self._table, one) for one in files}
+        self._intake.copy_from({one: url for one, url in urls.items() if url})
         self._in_doubt = False
         return stranded
 
