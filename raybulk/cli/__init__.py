@@ -46,7 +46,7 @@ def _root(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports make many objects and no garbage. Searching them at the usual rate, and at exit, takes 0.2 s.
+    # Imports make many objects and no garbage. Searching them at the usual rate, and at exit, is wasted.
     gc.set_threshold(50_000)
     try:
         app(prog_name="raybulk")

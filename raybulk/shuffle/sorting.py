@@ -94,7 +94,8 @@ class Sort:
                     2 if self.lanes.edges is not None and self.budget.has_all_cores else 1
                 )
                 while len(tasks) + len(self.lanes.merges) < most and (block := next(blocks, None)):
-                    tasks.update(self._submit(*block))
+                    call, task = self._submit(*block)
+                    tasks[call] = task
                 if not tasks and not self.lanes.merges:
                     break
                 [ready], _ = ray.wait([*self.lanes.merges, *tasks], fetch_local=False)
@@ -113,17 +114,15 @@ class Sort:
                 self.lanes.finish_merge(next(iter(self.lanes.merges)))
         self.shape.bytes_in_files = self._spill.written
 
-    def _submit(self, number: int, splits: list[Split]) -> dict[Any, _Task]:
+    def _submit(self, number: int, splits: list[Split]) -> tuple[Any, _Task]:
         self.shape.blocks += 1
         self._spill.expect(max(self.budget.total or 0, self.shape.bytes))
-        folder, objects = (
-            self._spill.folder(),
-            [ref for split in splits for ref in getattr(split, "objects", ())],
-        )
+        folder = self._spill.folder()
+        objects = [ref for split in splits for ref in getattr(split, "objects", ())]
         call = (self._spiller if folder else sort_block).remote(
             self._sent_stage, self.budget, number, splits, self.lanes.edges, folder, *objects
         )
-        return {call: _Task(sum(split.size for split in splits), 0 if folder else self.budget.lanes)}
+        return call, _Task(sum(split.size for split in splits), 0 if folder else self.budget.lanes)
 
     def _receive(self, generator: Any, task: _Task) -> Flush | None:
         ref = next(generator, None)

@@ -18,7 +18,7 @@ from raybulk.tools.tool import Outcome, Settings, Work
 
 Range = tuple[bytes, bytes]
 
-# This machine reads a smaller snapshot in about the time that a cluster takes to start its tasks.
+# One machine counts a smaller snapshot in seconds, which is not worth starting Ray for.
 _SNAPSHOT_BYTES_FOR_RAY = 8 << 30
 
 

@@ -67,8 +67,10 @@ def find_fate(
         )
         if find_unlisted(cluster, table, staged, by_content=is_wrong or not is_found):
             return Fate.UNLISTED
-        if is_wrong or is_found:
-            return Fate.LOST if is_wrong else Fate.LOADED
+        if is_wrong:
+            return Fate.LOST
+        if is_found:
+            return Fate.LOADED
         # The table cannot tell. A call makes the family's folder, and a clean-up would have taken it.
         was_called = any(map(_exists, _token_folders(staged, tokens)))
         return Fate.LOADED if was_called and _exists(staged.url.rpartition("/")[0]) else Fate.LOST
