@@ -6,25 +6,15 @@ from pathlib import Path
 from benchmarks import snapshot_read
 from benchmarks.contenders import Task, contender
 from benchmarks.contenders.own import RAYBULK
-from benchmarks.contenders.tools import COUNT, loaded_table
+from benchmarks.contenders.tools import COUNT, snapshot, snapshot_url
 from benchmarks.services import CORES
 from benchmarks.trial import Output, Trial
-from raybulk.hbase.model import TableName
 
 READ = Task("Reading every cell of a snapshot")
 
 
-def _snapshot(trial: Trial) -> str:
-    """Its name, which is also its table's."""
-    name = loaded_table(trial)
-    trial.hbase.admin.snapshot(name, TableName.parse(name))
-    trial.cleanup.callback(trial.hbase.admin.delete_snapshot, name)
-    return name
-
-
 def _url_and_environment(trial: Trial) -> tuple[str, dict[str, str]]:
-    name = _snapshot(trial)
-    return f"{trial.url(name)}?snapshot={name}", {**trial.ray.env, **trial.services.hbase.status().env}
+    return snapshot_url(trial), {**trial.ray.env, **trial.services.hbase.status().env}
 
 
 def _printed(output: str) -> Output:
@@ -32,7 +22,7 @@ def _printed(output: str) -> Output:
 
 
 def _input_format(trial: Trial, unit: str) -> Output:
-    name, services = _snapshot(trial), trial.services
+    name, services = snapshot(trial), trial.services
     classpath = services.compiled("SnapshotRead", services.hbase.status().classpath)
     options = [
         f"-Dmapreduce.local.map.tasks.maximum={CORES}",

@@ -37,6 +37,20 @@ pub unsafe fn lend(
     }
 }
 
+/// Calls a file's `readinto`, which saves a copy and the pages to hold it.
+pub fn read_into(file: &Bound<'_, PyAny>, buffer: &mut [u8]) -> PyResult<usize> {
+    const WRITABLE: c_int = pyo3::ffi::PyBUF_WRITE;
+    // SAFETY: the view is released below, and a file keeps no part of what it reads into.
+    let view = unsafe {
+        let view =
+            pyo3::ffi::PyMemoryView_FromMemory(buffer.as_mut_ptr().cast(), buffer.len() as isize, WRITABLE);
+        Bound::from_owned_ptr_or_err(file.py(), view)?
+    };
+    let count = file.call_method1("readinto", (&view,));
+    view.call_method0("release")?;
+    count?.extract()
+}
+
 impl FromPyObject<'_, '_> for Borrowed {
     type Error = PyErr;
 

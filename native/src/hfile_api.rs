@@ -11,7 +11,7 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::InputError;
-use crate::buffer::Borrowed;
+use crate::buffer::{Borrowed, read_into};
 
 /// Each call on a remote file costs a round trip.
 const REMOTE_CHUNK: usize = 4 << 20;
@@ -31,17 +31,20 @@ impl Source for Stream {
         Ok(Python::attach(|py| self.0.call_method1(py, "seek", (0, 2))?.extract(py))?)
     }
 
-    fn fill(&self, offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {
-        Python::attach(|py| {
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        // A thread that reads ahead may outlast the interpreter.
+        let filled = Python::try_attach(|py| {
             self.0.call_method1(py, "seek", (offset,))?;
-            while !buffer.is_empty() {
-                let read: Borrowed = self.0.call_method1(py, "read", (buffer.len(),))?.extract(py)?;
-                if io::Write::write(&mut buffer, read.as_ref())? == 0 {
-                    return Err(io::ErrorKind::UnexpectedEof.into());
+            let mut filled = 0;
+            while filled < buffer.len() {
+                match read_into(self.0.bind(py), &mut buffer[filled..])? {
+                    0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                    count => filled += count,
                 }
             }
             Ok(())
-        })
+        });
+        filled.unwrap_or_else(|| Err(io::ErrorKind::Interrupted.into()))
     }
 
     fn read_ahead(&self) -> usize {

@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 mod arrow;
+mod batches_api;
 mod buffer;
 mod file;
 mod groups_api;
@@ -30,6 +31,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     // SAFETY: no other thread runs this library's code yet.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, PURGE_DELAY_MS) };
     module.add_class::<arrow::ArrowBatch>()?;
+    batches_api::register(module)?;
     groups_api::register(module)?;
     hfile_api::register(module)?;
     mapping_api::register(module)?;

@@ -8,7 +8,7 @@ use hfile::{Cell, Options};
 use mapping::encoding::Encoding;
 use mapping::plan::Plan;
 use mapping::value::Value;
-use mapping::{CellSink, Error, Expander, FamilyFiles, Fault, MutationBatches, sort_key};
+use mapping::{CellSink, Error, Expander, FamilyFiles, Fault, sort_key};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -175,77 +175,6 @@ impl CellFiles {
     }
 }
 
-#[pyclass(frozen, module = "raybulk._native")]
-struct MutationBatch(mapping::MutationBatch);
-
-#[pymethods]
-impl MutationBatch {
-    #[getter]
-    fn cell_block(&self) -> &[u8] {
-        &self.0.cell_block
-    }
-
-    #[getter]
-    fn rows(&self) -> usize {
-        self.0.rows
-    }
-
-    #[getter]
-    fn cells(&self) -> usize {
-        self.0.cells
-    }
-
-    #[getter]
-    fn deletes_versions(&self) -> bool {
-        self.0.deletes_versions
-    }
-
-    fn row(&self, index: usize) -> Option<&[u8]> {
-        self.0.row(index)
-    }
-
-    fn call(&self, start: usize, end_key: &[u8], durability: usize) -> (usize, Vec<u8>, &[u8]) {
-        self.0.call(start, end_key, durability)
-    }
-}
-
-#[pyclass(module = "raybulk._native")]
-struct CellBatches {
-    expander: Expander,
-    batches: MutationBatches,
-}
-
-impl CellBatches {
-    fn finished(&mut self) -> Vec<MutationBatch> {
-        self.batches.take_finished().into_iter().map(MutationBatch).collect()
-    }
-}
-
-#[pymethods]
-impl CellBatches {
-    #[new]
-    fn new(layout: &str, most_rows: usize, most_bytes: Option<usize>) -> PyResult<Self> {
-        let expander = Expander::new(parse(layout)?);
-        let batches = MutationBatches::new(expander.layout().families.clone(), most_rows, most_bytes);
-        Ok(Self { expander, batches })
-    }
-
-    fn write(&mut self, py: Python, records: &Sorted) -> PyResult<Vec<MutationBatch>> {
-        py.detach(|| self.expander.expand(records.records(), &mut self.batches)).map_err(raise)?;
-        Ok(self.finished())
-    }
-
-    fn close(&mut self) -> PyResult<Vec<MutationBatch>> {
-        self.expander.finish(&mut self.batches).map_err(raise)?;
-        self.batches.end_batch();
-        Ok(self.finished())
-    }
-
-    fn counts(&self) -> String {
-        json(self.expander.counts())
-    }
-}
-
 /// Row, index of the family, qualifier, timestamp, type, value and tags.
 type ShownCell = (Vec<u8>, usize, Vec<u8>, i64, &'static str, Vec<u8>, Vec<u8>);
 
@@ -288,11 +217,9 @@ fn preview_cells(py: Python, layout: &str, records: &Sorted, limit: usize) -> Py
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<CellBatches>()?;
     module.add_class::<CellFiles>()?;
     module.add_class::<CellPlan>()?;
     module.add_class::<MappedBatch>()?;
-    module.add_class::<MutationBatch>()?;
     module.add_function(wrap_pyfunction!(cell_sort_key, module)?)?;
     module.add_function(wrap_pyfunction!(describe_fields, module)?)?;
     module.add_function(wrap_pyfunction!(encode_text, module)?)?;

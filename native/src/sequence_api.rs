@@ -70,11 +70,11 @@ impl SequenceExporter {
         Ok(Self(Exporter::new(layout(marker, codec, blocks)?)))
     }
 
-    fn add(&mut self, py: Python, cells: AnyBatch) -> PyResult<Vec<u8>> {
+    fn add(&mut self, py: Python, cells: AnyBatch) -> PyResult<&[u8]> {
         py.detach(|| self.0.add(&cells.0)).map_err(value_error)
     }
 
-    fn finish(&mut self, py: Python) -> PyResult<Vec<u8>> {
+    fn finish(&mut self, py: Python) -> PyResult<&[u8]> {
         py.detach(|| self.0.finish()).map_err(value_error)
     }
 }

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ._arrow import ArrowData
 from ._runs import Records, Sorted
@@ -53,24 +53,24 @@ class CellFiles:
     def counts(self) -> str: ...
 
 class MutationBatch:
-    """Puts and Deletes, in the order of their rows."""
+    """Puts and Deletes, in the order of their rows. As a buffer, it is their cell block."""
 
-    cell_block: bytes
     rows: int
     cells: int
     deletes_versions: bool
+    def __buffer__(self, flags: int, /) -> memoryview: ...
     def row(self, index: int) -> bytes | None:
         """None past the last mutation."""
 
-    def call(self, start: int, end_key: bytes, durability: int) -> tuple[int, bytes, bytes]:
-        """Of the mutations from `start` to a region's end: their number, encoded actions, and cell block."""
+    def call(self, start: int, end_key: bytes, durability: int) -> tuple[int, bytes, tuple[int, int]]:
+        """Of the mutations from `start` to a region's end: their number, encoded actions, and cells' span."""
 
 class CellBatches:
-    """Turns one range into Puts and Deletes. `write` and `close` return the batches that they finished."""
+    """Turns one range into Puts and Deletes. `write` and `close` submit each batch as it ends."""
 
     def __init__(self, layout: str, most_rows: int, most_bytes: int | None) -> None:
         """With no `most_bytes`, batches have only their counts and `deletes_versions`."""
 
-    def write(self, records: Sorted) -> list[MutationBatch]: ...
-    def close(self) -> list[MutationBatch]: ...
+    def write(self, records: Sorted, submit: Callable[[MutationBatch], None]) -> None: ...
+    def close(self, submit: Callable[[MutationBatch], None]) -> None: ...
     def counts(self) -> str: ...

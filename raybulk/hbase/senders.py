@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from raybulk._native import MutationBatch, Sorted
     from raybulk.hbase.client import Cluster
 
-# A server logs a warning for a call of more than 5,000 mutations, and a row may take two.
-_BATCH_ROWS = 2000
+_BATCH_ROWS = 4000
+_REHEARSAL_ROWS = 32_000
 _BATCH_BYTES = 2 << 20
 # Enough that a server has work while another call waits for its log. A slow server slows the writer.
 _CALLS_IN_FLIGHT = 3
@@ -34,8 +34,8 @@ def send_by_rpc(cluster: Cluster, durability: str, batch: MutationBatch) -> None
         nonlocal start
         while row := batch.row(start):
             region = cluster.region_at(table, row)
-            count, actions, cells = batch.call(start, region.end_key, code)
-            if failures := cluster.mutate(region, actions, cells):
+            count, actions, (first, end) = batch.call(start, region.end_key, code)
+            if failures := cluster.mutate(region, actions, memoryview(batch)[first:end]):
                 start += min(failures)
                 raise min(failures.values(), key=lambda failure: isinstance(failure, TransientError))
             start += count
@@ -57,11 +57,11 @@ class Sender:
         self._cells = 0
 
     def write(self, records: Sorted) -> list[DataFile]:
-        self._submit(self._batches.write(records))
+        self._batches.write(records, self._submit)
         return []
 
     def close(self) -> list[DataFile]:
-        self._submit(self._batches.close())
+        self._batches.close(self._submit)
         self._threads.shutdown()
         for call in self._in_flight:
             call.result()
@@ -70,13 +70,12 @@ class Sender:
     def counts(self) -> Counts:
         return {**json.loads(self._batches.counts()), "cells_written": self._cells}
 
-    def _submit(self, batches: Sequence[MutationBatch]) -> None:
-        for batch in batches:
-            if len(self._in_flight) == _CALLS_IN_FLIGHT:
-                self._in_flight.popleft().result()
-            self._throttle.wait(batch.rows)
-            self._in_flight.append(self._threads.submit(self._send, batch))
-            self._cells += batch.cells
+    def _submit(self, batch: MutationBatch) -> None:
+        if len(self._in_flight) == _CALLS_IN_FLIGHT:
+            self._in_flight.popleft().result()
+        self._throttle.wait(batch.rows)
+        self._in_flight.append(self._threads.submit(self._send, batch))
+        self._cells += batch.cells
 
 
 @dataclass(frozen=True)
@@ -87,12 +86,11 @@ class Senders:
     is_rehearsal: bool = False
 
     def open(self, folder: str, name: str) -> Sender:
-        throttle, most_bytes = Throttle(self.rows_per_second), None if self.is_rehearsal else _BATCH_BYTES
-        return Sender(
-            _native.CellBatches(self.layout, throttle.batch_rows(_BATCH_ROWS), most_bytes),
-            self.send,
-            throttle,
+        throttle = Throttle(self.rows_per_second)
+        most = (
+            (_REHEARSAL_ROWS, None) if self.is_rehearsal else (throttle.batch_rows(_BATCH_ROWS), _BATCH_BYTES)
         )
+        return Sender(_native.CellBatches(self.layout, *most), self.send, throttle)
 
     def check(self, url: str) -> None:
         """There are no files."""

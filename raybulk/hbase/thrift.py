@@ -153,7 +153,7 @@ class Gateway(Cluster):
     def send(self, batch: MutationBatch, *, wal: bool) -> None:
         """A call has one timestamp for all of its cells."""
         by_time = defaultdict(list)
-        for cell in decode_cells(batch.cell_block):
+        for cell in decode_cells(memoryview(batch)):
             by_time[cell.timestamp].append(cell)
         for _ in pauses(_RECONNECT_SECONDS):
             try:

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 pub use runs::compare::{common_prefix, compare, same};
+pub use runs::copy::{append, assign};
 
 use crate::error::{Error, Result, corrupt};
 

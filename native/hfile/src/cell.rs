@@ -8,7 +8,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::bytes::{Input, abridged, compare};
+use crate::bytes::{Input, abridged, append, compare};
 use crate::error::{Result, corrupt};
 
 pub const MAX_ROW_LENGTH: usize = i16::MAX as usize;
@@ -116,6 +116,7 @@ impl<'a> KeyValue<'a> {
             .then_with(|| self.cell.order(&other.cell))
     }
 
+    #[inline(always)]
     pub fn put_key(&self, out: &mut Vec<u8>) {
         put_key(out, self.row, self.family, self.cell.qualifier, self.cell.timestamp, self.cell.kind as u8);
     }
@@ -131,14 +132,8 @@ impl fmt::Display for KeyValue<'_> {
 
 #[inline(always)]
 fn put_key(out: &mut Vec<u8>, row: &[u8], family: &[u8], qualifier: &[u8], timestamp: i64, code: u8) {
-    let mut tail = [code; KEY_TAIL];
-    tail[..8].copy_from_slice(&timestamp.to_be_bytes());
-    out.extend_from_slice(&(row.len() as u16).to_be_bytes());
-    out.extend_from_slice(row);
-    out.push(family.len() as u8);
-    out.extend_from_slice(family);
-    out.extend_from_slice(qualifier);
-    out.extend_from_slice(&tail);
+    let (row_length, family_length) = ((row.len() as u16).to_be_bytes(), [family.len() as u8]);
+    append(out, [&row_length, row, &family_length, family, qualifier, &timestamp.to_be_bytes(), &[code]]);
 }
 
 /// A key with no family that sorts before any real cell of its row. Indexes and blooms hold these.

@@ -4,7 +4,7 @@
 //! (i32 size | i32 key length | i32 value length | key | value | [u16 tags length | tags])*
 //! ```
 
-use crate::bytes::Input;
+use crate::bytes::{Input, append};
 use crate::cell::{Extras, KEY_TAIL, KeyValue, Stored};
 use crate::error::Result;
 
@@ -30,7 +30,7 @@ pub fn cell_block(bytes: &[u8]) -> impl Iterator<Item = Result<KeyValue<'_>>> {
     )
 }
 
-#[inline]
+#[inline(always)]
 pub fn put_in_cell_block(whole: &KeyValue, out: &mut Vec<u8>) {
     let cell = &whole.cell;
     let key = 3 + whole.row.len() + whole.family.len() + cell.qualifier.len() + KEY_TAIL;
@@ -38,7 +38,7 @@ pub fn put_in_cell_block(whole: &KeyValue, out: &mut Vec<u8>) {
     let lengths = [8 + key + cell.value.len() + tags, key, cell.value.len()];
     out.extend(lengths.map(|length| (length as u32).to_be_bytes()).as_flattened());
     whole.put_key(out);
-    out.extend(cell.value);
+    append(out, [cell.value]);
     if tags > 0 {
         out.extend((cell.tags.len() as u16).to_be_bytes());
         out.extend(cell.tags);

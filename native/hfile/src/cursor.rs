@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
+use crate::ahead::Blocks;
 use crate::bytes::{Input, compare};
-use crate::cell::{Cell, KEY_TAIL, KeyValue, Kind, Stored};
+use crate::cell::{Cell, Extras, KEY_TAIL, KeyValue, Kind, Stored};
 use crate::digest::Summary;
 use crate::error::Result;
 use crate::reader::Reader;
@@ -24,11 +25,11 @@ struct Parsed {
 }
 
 pub struct Cursor {
-    reader: Reader,
+    blocks: Blocks,
+    extras: Extras,
     /// Empty for no end.
     stop: Vec<u8>,
     block: Vec<u8>,
-    next_block: u64,
     next_cell: usize,
     /// Whether the file reaches `stop`. Rows are compared with it only then.
     may_stop: bool,
@@ -48,10 +49,10 @@ impl Cursor {
             reader.index.seek(&mut reader.blocks, start)?
         };
         let mut cursor = Self {
-            reader,
+            extras: reader.extras,
+            blocks: Blocks::new(reader, next_block),
             stop: stop.into(),
             block: Vec::new(),
-            next_block,
             next_cell: 0,
             may_stop,
             current: None,
@@ -63,8 +64,9 @@ impl Cursor {
         Ok(cursor)
     }
 
-    pub fn reader(&self) -> &Reader {
-        &self.reader
+    /// From here on `advance` may wait for a thread, so its caller must hold no lock that the source takes.
+    pub fn read_ahead(&mut self) {
+        self.blocks.read_ahead();
     }
 
     /// None once the range is spent.
@@ -80,18 +82,17 @@ impl Cursor {
         Some(KeyValue { row, family, cell, sequence_id: parsed.sequence_id })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
         self.current = None;
         while self.next_cell == self.block.len() {
-            if self.reader.next_block(&mut self.next_block, &mut self.block)?.is_none() {
+            if !self.blocks.next(&mut self.block)? {
                 return Ok(());
             }
             self.next_cell = 0;
         }
         let mut input = Input(&self.block[self.next_cell..]);
-        let KeyValue { row, family, cell, sequence_id } =
-            Stored::read(&mut input, self.reader.extras)?.parse()?;
+        let KeyValue { row, family, cell, sequence_id } = Stored::read(&mut input, self.extras)?.parse()?;
         if self.may_stop && compare(row, &self.stop).is_ge() {
             return Ok(());
         }

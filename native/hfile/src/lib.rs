@@ -1,5 +1,6 @@
 //! HBase's file format, HFile version 3. docs/hfiles.md maps a whole file.
 
+mod ahead;
 mod block;
 mod bloom;
 mod bytes;
@@ -22,7 +23,7 @@ mod tag;
 mod trailer;
 mod writer;
 
-pub use bytes::{abridged, compare, printable, same};
+pub use bytes::{abridged, append, assign, compare, printable, same};
 pub use cell::{Cell, KeyValue, Kind, MAX_CELL_SIZE, MAX_ROW_LENGTH, MAX_TAGS_LENGTH};
 pub use cell_block::{cell_block, put_in_cell_block};
 pub use cursor::Cursor;

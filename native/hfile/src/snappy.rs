@@ -24,7 +24,7 @@ const SHORT_LITERAL: usize = 32;
 const SLOT_BITS: u32 = 12;
 const BLOCKS_PER_TRIAL: u32 = 64;
 /// How much larger than the general compressor's our output may be.
-const TOLERANCE: f64 = 1.03;
+const TOLERANCE: f64 = 1.04;
 /// A block that compresses this much worse than the last trial's shows that the data has changed.
 const DRIFT: f64 = 1.08;
 
@@ -168,9 +168,13 @@ fn emit(block: &[u8], cells: &[Placed], out: &mut [u8]) -> usize {
         let start = cell.start as usize;
         let lengths = word_at(block, start);
         let distance = seen.distance(lengths, start);
-        let is_repeat = (distance > 0) & (word_at(block, start - usize::from(distance)) == lengths);
-        output.copy(start, Repeat { length: pick(is_repeat, LENGTHS as u16, 0), distance });
-        output.copy(start + LENGTHS, repeat_at(block, start + LENGTHS, (start - previous) as u16));
+        let head = repeat_at(block, start, distance);
+        let row = repeat_at(block, start + LENGTHS, (start - previous) as u16);
+        // A copy that ends inside the row would save less than the row's own copy does.
+        let length =
+            pick(head.length >= LENGTHS as u16 + row.length, head.length, head.length.min(LENGTHS as u16));
+        output.copy(start, Repeat { length, distance });
+        output.copy(start + LENGTHS, row);
         output.copy(cell.family as usize, cell.repeat);
         previous = start;
     }

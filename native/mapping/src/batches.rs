@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::ops::Range;
 
-use hfile::{Cell, KeyValue, Kind, put_in_cell_block};
+use hfile::{Cell, KeyValue, Kind, append, assign, put_in_cell_block};
 
 use crate::Error;
 use crate::layout::CellSink;
@@ -11,6 +11,8 @@ use crate::record::write_number;
 
 /// In a cell block, three lengths and the row's own come before a cell's row.
 const ROW_OFFSET: usize = 14;
+/// A server logs a warning for a call of more than 5,000, and a row may add two.
+const MOST_MUTATIONS: usize = 4999;
 
 struct Mutation {
     /// Its part of the cell block.
@@ -32,22 +34,32 @@ pub struct MutationBatch {
 }
 
 /// A protobuf field of up to number 15.
+#[inline(always)]
 fn put_number(field: u8, number: usize, out: &mut Vec<u8>) {
     out.push(field << 3);
     write_number(number, out);
 }
 
-fn put_bytes(field: u8, bytes: &[u8], out: &mut Vec<u8>) {
+/// What comes before the bytes of such a field.
+#[inline(always)]
+fn put_length(field: u8, length: usize, out: &mut Vec<u8>) {
     out.push(field << 3 | 2);
-    write_number(bytes.len(), out);
-    out.extend_from_slice(bytes);
+    write_number(length, out);
+}
+
+/// Of a field's tag and its number or length.
+#[inline(always)]
+fn head_size(number: usize) -> usize {
+    2 + (number | 1).ilog2() as usize / 7
 }
 
 impl MutationBatch {
+    #[inline]
     fn size(&self) -> usize {
         self.mutations.last().map_or(0, |last| last.span.end)
     }
 
+    #[inline]
     fn end_mutation(&mut self, row: &[u8], is_delete: bool, cells: usize) {
         if cells > 0 {
             let span = self.size()..self.cell_block.len();
@@ -66,25 +78,28 @@ impl MutationBatch {
     }
 
     /// The mutations from `start` on whose rows are below `end_key`, which is empty at a table's end: how many
-    /// they are, the actions of a Multi call for them (see hbase.proto), and their cells.
-    pub fn call(&self, start: usize, end_key: &[u8], durability: usize) -> (usize, Vec<u8>, &[u8]) {
+    /// they are, the actions of a Multi call for them (see hbase.proto), and where their cells lie.
+    pub fn call(&self, start: usize, end_key: &[u8], durability: usize) -> (usize, Vec<u8>, Range<usize>) {
         let rest = &self.mutations[start..];
         let taken = &rest[..rest.partition_point(|each| end_key.is_empty() || self.row_of(each) < end_key)];
-        let (mut actions, mut action, mut message) = (Vec::new(), Vec::new(), Vec::new());
+        let mut actions = Vec::with_capacity(taken.iter().map(|each| each.row_length + 24).sum());
         for (index, mutation) in taken.iter().enumerate() {
-            message.clear();
-            put_bytes(1, self.row_of(mutation), &mut message);
-            put_number(2, if mutation.is_delete { 3 } else { 2 }, &mut message);
-            put_number(6, durability, &mut message);
-            put_number(8, mutation.cells, &mut message);
-            action.clear();
-            put_number(1, index, &mut action);
-            put_bytes(2, &message, &mut action);
-            put_bytes(3, &action, &mut actions);
+            let (row, kind) = (self.row_of(mutation), if mutation.is_delete { 3 } else { 2 });
+            let numbers = [(2, kind), (6, durability), (8, mutation.cells)];
+            let size =
+                head_size(row.len()) + row.len() + numbers.map(|(_, n)| head_size(n)).iter().sum::<usize>();
+            put_length(3, head_size(index) + head_size(size) + size, &mut actions);
+            put_number(1, index, &mut actions);
+            put_length(2, size, &mut actions);
+            put_length(1, row.len(), &mut actions);
+            append(&mut actions, [row]);
+            for (field, number) in numbers {
+                put_number(field, number, &mut actions);
+            }
         }
         let span =
             taken.first().zip(taken.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end);
-        (taken.len(), actions, &self.cell_block[span])
+        (taken.len(), actions, span)
     }
 }
 
@@ -109,37 +124,45 @@ impl MutationBatches {
         Self { families, most_rows, most_bytes, open, row, puts, markers, marker_block, finished }
     }
 
+    #[inline]
     fn end_row(&mut self) {
         self.open.rows += usize::from(self.puts + self.markers > 0);
         self.open.end_mutation(&self.row, false, take(&mut self.puts));
-        self.open.cell_block.append(&mut self.marker_block);
-        self.open.end_mutation(&self.row, true, take(&mut self.markers));
+        if self.markers > 0 {
+            self.open.cell_block.append(&mut self.marker_block);
+            self.open.end_mutation(&self.row, true, take(&mut self.markers));
+        }
     }
 
     pub fn end_batch(&mut self) {
         self.end_row();
         if self.open.cells > 0 {
-            let room = self.open.cell_block.len();
+            let (room, mutations) = (self.open.cell_block.len(), self.open.mutations.len());
             self.finished.push(take(&mut self.open));
             self.open.cell_block.reserve(room + room / 8);
+            self.open.mutations.reserve(mutations);
         }
     }
 
+    #[inline]
     pub fn take_finished(&mut self) -> Vec<MutationBatch> {
         take(&mut self.finished)
     }
 }
 
 impl CellSink for MutationBatches {
+    #[inline]
     fn start_row(&mut self, row: &[u8]) -> Result<(), Error> {
         self.end_row();
-        if self.open.rows >= self.most_rows || self.most_bytes.is_some_and(|most| self.open.size() >= most) {
+        let is_full = |most| self.open.size() >= most || self.open.mutations.len() >= MOST_MUTATIONS;
+        if self.open.rows >= self.most_rows || self.most_bytes.is_some_and(is_full) {
             self.end_batch();
         }
-        row.clone_into(&mut self.row);
+        assign(&mut self.row, row);
         Ok(())
     }
 
+    #[inline(always)]
     fn append(&mut self, row: &[u8], family: usize, cell: &Cell) -> Result<(), Error> {
         let row_size = self.open.cell_block.len() - self.open.size() + self.marker_block.len();
         if self.most_bytes.is_some_and(|most| row_size >= most) {

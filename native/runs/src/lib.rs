@@ -1,6 +1,7 @@
 //! Sorted runs of records: what moves through the shuffle. Keys and payloads are opaque bytes here.
 
 pub mod compare;
+pub mod copy;
 pub mod disk;
 mod record;
 mod run;

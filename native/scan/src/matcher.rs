@@ -152,7 +152,7 @@ impl Matcher {
     fn start_column(&mut self, family: usize, qualifier: &[u8]) {
         let wanted = &self.families[family].1.qualifiers;
         self.is_wanted = wanted.is_empty() || wanted.binary_search_by(|name| name[..].cmp(qualifier)).is_ok();
-        qualifier.clone_into(&mut self.qualifier);
+        hfile::assign(&mut self.qualifier, qualifier);
         (self.versions, self.last, self.deleted.column, self.deleted.version) = (0, None, false, None);
     }
 

@@ -60,7 +60,8 @@ impl StoredScan {
     }
 
     /// Files come oldest first, and all before the first batch.
-    pub fn add(&mut self, name: String, cursor: Cursor, sequence_id: Option<u64>) {
+    pub fn add(&mut self, name: String, mut cursor: Cursor, sequence_id: Option<u64>) {
+        cursor.read_ahead();
         self.added += 1;
         if cursor.current().is_some() {
             self.files.push(Box::new(File { name, cursor, sequence_id, rank: self.added }));
@@ -86,7 +87,7 @@ impl StoredScan {
                 Ordering::Equal => {}
                 Ordering::Greater if self.records.size() >= size => break,
                 Ordering::Greater => {
-                    cell.row.clone_into(&mut self.row);
+                    hfile::assign(&mut self.row, cell.row);
                     self.matcher.start_row();
                     self.is_row_done = false;
                 }

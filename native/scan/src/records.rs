@@ -1,13 +1,13 @@
 //! Cell records: an Arrow row for each cell, with the fields row, family, qualifier, timestamp, type, value, tags.
 
-use std::mem::replace;
+use std::mem::{replace, take};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, BinaryArray, Int64Array, RecordBatch, StringArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
-use hfile::KeyValue;
+use hfile::{KeyValue, append, assign, same};
 
 use crate::{Error, Result};
 
@@ -27,7 +27,7 @@ impl Default for Strings {
 impl Strings {
     #[inline(always)]
     pub fn push(&mut self, value: &[u8]) {
-        self.bytes.extend_from_slice(value);
+        append(&mut self.bytes, [value]);
         self.offsets.push(self.bytes.len() as i32);
     }
 
@@ -51,16 +51,58 @@ impl Strings {
     }
 }
 
+/// A binary column in which most values repeat the one before.
+#[derive(Default)]
+struct Repeats {
+    before: Strings,
+    value: Vec<u8>,
+    count: usize,
+}
+
+impl Repeats {
+    #[inline(always)]
+    fn push(&mut self, value: &[u8]) {
+        if !same(value, &self.value) {
+            self.spell_out();
+            assign(&mut self.value, value);
+        }
+        self.count += 1;
+    }
+
+    #[inline]
+    fn spell_out(&mut self) {
+        let Strings { bytes, offsets } = &mut self.before;
+        let (start, length, count) = (bytes.len(), self.value.len(), take(&mut self.count));
+        offsets.extend((1..count + 1).map(|copies| (start + copies * length) as i32));
+        if count > 0 {
+            append(bytes, [&self.value]);
+        }
+        let end = start + count * length;
+        while bytes.len() < end {
+            bytes.extend_from_within(start..bytes.len().min(start + end - bytes.len()));
+        }
+    }
+
+    fn size(&self) -> usize {
+        self.before.bytes.len() + self.count * self.value.len()
+    }
+
+    fn finish(&mut self) -> Result<BinaryArray> {
+        self.spell_out();
+        self.before.finish(None)
+    }
+}
+
 /// Builds batches of cell records. A cell without tags has empty ones.
 #[derive(Default)]
 pub struct CellRecords {
     rows: Strings,
-    families: Strings,
+    families: Repeats,
     qualifiers: Strings,
     timestamps: Vec<i64>,
-    kinds: Strings,
+    kinds: Repeats,
     values: Strings,
-    tags: Strings,
+    tags: Repeats,
 }
 
 impl CellRecords {
@@ -71,15 +113,12 @@ impl CellRecords {
         self.qualifiers.push(whole.cell.qualifier);
         self.timestamps.push(whole.cell.timestamp);
         match whole.cell.kind {
-            // A copy of known length needs no call.
+            // A name of known length is quicker to compare.
             hfile::Kind::Put => self.kinds.push(b"Put"),
             marker => self.kinds.push(marker.name().as_bytes()),
         }
         self.values.push(whole.cell.value);
-        match whole.cell.tags {
-            [] => self.tags.push(&[]),
-            tags => self.tags.push(tags),
-        }
+        self.tags.push(whole.cell.tags);
     }
 
     pub fn len(&self) -> usize {
@@ -93,15 +132,15 @@ impl CellRecords {
     /// About how many bytes the batch would take.
     #[inline]
     pub fn size(&self) -> usize {
-        let columns = [&self.rows, &self.qualifiers, &self.values, &self.tags];
-        columns.iter().map(|column| column.bytes.len()).sum::<usize>() + 36 * self.len()
+        let columns = [&self.rows, &self.qualifiers, &self.values];
+        columns.iter().map(|column| column.bytes.len()).sum::<usize>() + self.tags.size() + 36 * self.len()
     }
 
     /// Leaves the builder empty.
     pub fn finish(&mut self) -> Result<RecordBatch> {
         let binary = |column: &mut Strings| column.finish(None).map(|array| Arc::new(array) as ArrayRef);
-        let text = |column: &mut Strings| -> Result<ArrayRef> {
-            let text = StringArray::try_from_binary(column.finish(None)?);
+        let text = |column: &mut Repeats| -> Result<ArrayRef> {
+            let text = StringArray::try_from_binary(column.finish()?);
             Ok(Arc::new(text.map_err(|_| Error::Input("a family's name is not UTF-8".into()))?))
         };
         let room = Vec::with_capacity(self.timestamps.len() * 9 / 8);
@@ -112,7 +151,7 @@ impl CellRecords {
             ("timestamp", Arc::new(Int64Array::from(replace(&mut self.timestamps, room)))),
             ("type", text(&mut self.kinds)?),
             ("value", binary(&mut self.values)?),
-            ("tags", binary(&mut self.tags)?),
+            ("tags", Arc::new(self.tags.finish()?)),
         ];
         Ok(batch_of(columns))
     }
@@ -153,7 +192,7 @@ impl<'a> Columns<'a> {
         let (rows, count, mut start) = (self.rows, self.timestamps.len(), 0);
         std::iter::from_fn(move || {
             let row = (start < count).then(|| rows.value(start))?;
-            let end = (start + 1..count).find(|&cell| rows.value(cell) != row).unwrap_or(count);
+            let end = (start + 1..count).find(|&cell| !same(rows.value(cell), row)).unwrap_or(count);
             Some((row, replace(&mut start, end)..end))
         })
     }

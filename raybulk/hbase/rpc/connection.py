@@ -92,7 +92,11 @@ class Connection:
             header.cells.length = len(call.cells)
         # A server that refuses the connection says why before it hangs up, so read on.
         with suppress(ConnectionError):
-            self._stream.send(wire.frame(wire.delimited(header), wire.delimited(call.request), call.cells))
+            self._stream.send(
+                wire.frame(wire.delimited(header), wire.delimited(call.request), more=len(call.cells))
+            )
+            if call.cells:
+                self._stream.send(call.cells)
         reply, rest = wire.take_delimited(pb.ReplyHeader, wire.receive_frame(self._stream, LONGEST_REPLY))
         if reply.id != self._last_id and not reply.HasField("failure"):
             raise ConnectionError("the reply belongs to another call")

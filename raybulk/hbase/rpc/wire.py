@@ -51,8 +51,9 @@ def connect(server: Server, what: str) -> socket.socket:
     return sock
 
 
-def frame(*parts: Buffer) -> bytes:
-    return b"".join((sum(map(len, parts)).to_bytes(4), *parts))
+def frame(*parts: Buffer, more: int = 0) -> bytes:
+    """The caller sends `more` bytes after it, which spares them a copy."""
+    return b"".join(((sum(map(len, parts)) + more).to_bytes(4), *parts))
 
 
 def receive_int(stream: Stream) -> int:

@@ -1,11 +1,12 @@
 //! Cell records to the rows of a SequenceFile that HBase's Import reads.
 
 use arrow_array::RecordBatch;
-use hfile::{Cell, KeyValue, Kind};
+use hfile::{Cell, KeyValue, Kind, append, assign};
 use scan::Columns;
 
+use super::result::CellWriter;
 use super::wire::{put_int, put_varint, put_vlong};
-use super::{ESCAPE, Error, Layout, Result, result};
+use super::{ESCAPE, Error, Layout, Result};
 
 /// Hadoop's own sizes for a block, and for the gap between sync markers.
 const BLOCK: usize = 1_000_000;
@@ -15,6 +16,7 @@ const MAX_RESULT: usize = 8 << 20;
 
 pub struct Exporter {
     layout: Layout,
+    writer: CellWriter,
     row: Vec<u8>,
     cells: Vec<u8>,
     value: Vec<u8>,
@@ -27,39 +29,40 @@ pub struct Exporter {
 
 impl Exporter {
     pub fn new(layout: Layout) -> Self {
-        let [row, cells, value, out] = Default::default();
-        Self { layout, row, cells, value, block: Default::default(), block_records: 0, since_marker: 0, out }
+        let (writer, row, cells, value, block, out) = Default::default();
+        Self { layout, writer, row, cells, value, block, block_records: 0, since_marker: 0, out }
     }
 
     /// Takes whole rows from a scan, and returns the next bytes of the file.
-    pub fn add(&mut self, cells: &RecordBatch) -> Result<Vec<u8>> {
+    pub fn add(&mut self, cells: &RecordBatch) -> Result<&[u8]> {
+        self.out.clear();
         let columns = Columns::of(cells);
         for (row, cells) in columns.by_row() {
-            row.clone_into(&mut self.row);
+            assign(&mut self.row, row);
             for at in cells {
-                let named = |kind: &Kind| kind.name() == columns.kinds.value(at);
                 let cell = Cell {
                     qualifier: columns.qualifiers.value(at),
                     timestamp: columns.timestamps.value(at),
-                    kind: (4..=14).filter_map(Kind::from_code).find(named).expect("a scan names known types"),
+                    kind: kind_named(columns.kinds.value(at)),
                     value: columns.values.value(at),
                     tags: columns.tags.value(at),
                 };
                 let family = columns.families.value(at).as_bytes();
-                result::put_cell(&mut self.cells, &KeyValue { row, family, cell, sequence_id: 0 });
+                self.writer.put(&mut self.cells, &KeyValue { row, family, cell, sequence_id: 0 });
                 if self.cells.len() > MAX_RESULT {
                     self.end_record()?;
                 }
             }
             self.end_record()?;
         }
-        Ok(std::mem::take(&mut self.out))
+        Ok(&self.out)
     }
 
     /// The last bytes of the file.
-    pub fn finish(&mut self) -> Result<Vec<u8>> {
+    pub fn finish(&mut self) -> Result<&[u8]> {
+        self.out.clear();
         self.end_block()?;
-        Ok(std::mem::take(&mut self.out))
+        Ok(&self.out)
     }
 
     fn end_record(&mut self) -> Result<()> {
@@ -89,8 +92,7 @@ impl Exporter {
         for length in [key_length + self.value.len(), key_length, self.row.len()] {
             put_int(&mut self.out, length);
         }
-        self.out.extend(&self.row);
-        self.out.extend(&self.value);
+        append(&mut self.out, [&self.row, &self.value]);
         self.since_marker += key_length + self.value.len();
         Ok(())
     }
@@ -113,6 +115,15 @@ impl Exporter {
         self.out.extend(self.layout.marker);
         self.since_marker = 0;
     }
+}
+
+#[inline(always)]
+fn kind_named(name: &str) -> Kind {
+    let is_named = |kind: &Kind| kind.name() == name;
+    Some(Kind::Put)
+        .filter(is_named)
+        .or_else(|| (5..=14).filter_map(Kind::from_code).find(is_named))
+        .expect("a scan names known types")
 }
 
 fn unwritable(cause: impl ToString) -> Error {

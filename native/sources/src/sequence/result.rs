@@ -2,7 +2,7 @@
 //!
 //! It is read and written in place, because generated code would allocate five times for each cell.
 
-use hfile::{Cell, KeyValue, Kind};
+use hfile::{Cell, KeyValue, Kind, append};
 use prost::encoding::encoded_len_varint;
 
 use super::wire::{Wire, put_varint};
@@ -72,24 +72,49 @@ fn read_cell(mut message: Wire<'_>) -> Result<KeyValue<'_>> {
     Ok(KeyValue { row, family, cell: Cell { qualifier, timestamp, kind, value, tags }, sequence_id: 0 })
 }
 
-#[inline(always)]
-pub fn put_cell(out: &mut Vec<u8>, whole: &KeyValue) {
-    let Cell { qualifier, timestamp, kind, value, tags } = whole.cell;
-    let strings =
-        [(ROW, whole.row), (FAMILY, whole.family), (QUALIFIER, qualifier), (VALUE, value), (TAGS, tags)];
-    let strings = &strings[..if tags.is_empty() { 4 } else { 5 }];
-    let sized = |(_, bytes): &(u8, &[u8])| 1 + encoded_len_varint(bytes.len() as u64) + bytes.len();
-    out.push(CELL);
-    put_varint(
-        out,
-        (strings.iter().map(sized).sum::<usize>() + 3 + encoded_len_varint(timestamp as u64)) as u64,
-    );
-    for &(tag, bytes) in strings {
-        if tag == VALUE {
-            out.push(TIMESTAMP);
-            put_varint(out, timestamp as u64);
-            out.extend([KIND, kind as u8]);
+/// Writes cells. It keeps the fields for the last timestamp and type, which most cells share.
+#[derive(Default)]
+pub struct CellWriter {
+    version: Option<(i64, Kind)>,
+    fields: Vec<u8>,
+}
+
+impl CellWriter {
+    #[inline(always)]
+    pub fn put(&mut self, out: &mut Vec<u8>, whole: &KeyValue) {
+        let Cell { qualifier, timestamp, kind, value, tags } = whole.cell;
+        if self.version.replace((timestamp, kind)) != Some((timestamp, kind)) {
+            self.fields.clear();
+            self.fields.push(TIMESTAMP);
+            put_varint(&mut self.fields, timestamp as u64);
+            self.fields.extend([KIND, kind as u8]);
         }
+        let size =
+            field_size(whole.row) + field_size(whole.family) + field_size(qualifier) + field_size(value);
+        let size = size + self.fields.len() + if tags.is_empty() { 0 } else { field_size(tags) };
+        out.push(CELL);
+        put_varint(out, size as u64);
+        put_field(out, ROW, whole.row);
+        put_field(out, FAMILY, whole.family);
+        put_field(out, QUALIFIER, qualifier);
+        append(out, [&self.fields]);
+        put_field(out, VALUE, value);
+        if !tags.is_empty() {
+            put_field(out, TAGS, tags);
+        }
+    }
+}
+
+#[inline(always)]
+fn field_size(bytes: &[u8]) -> usize {
+    bytes.len() + if bytes.len() < 0x80 { 2 } else { 1 + encoded_len_varint(bytes.len() as u64) }
+}
+
+#[inline(always)]
+fn put_field(out: &mut Vec<u8>, tag: u8, bytes: &[u8]) {
+    if bytes.len() < 0x80 {
+        append(out, [&[tag, bytes.len() as u8], bytes]);
+    } else {
         out.push(tag);
         put_varint(out, bytes.len() as u64);
         out.extend_from_slice(bytes);

@@ -70,6 +70,7 @@ impl<'a> Wire<'a> {
     }
 }
 
+#[inline(always)]
 pub fn put_int(out: &mut Vec<u8>, value: usize) {
     out.extend((value as u32).to_be_bytes());
 }
@@ -84,5 +85,5 @@ pub fn put_vlong(out: &mut Vec<u8>, value: usize) {
 
 #[inline(always)]
 pub fn put_varint(out: &mut Vec<u8>, value: u64) {
-    prost::encoding::encode_varint(value, out);
+    if value < 0x80 { out.push(value as u8) } else { prost::encoding::encode_varint(value, out) }
 }
