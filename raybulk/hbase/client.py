@@ -8,8 +8,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
-from google.protobuf.message import Message
-
 from raybulk.errors import ClusterError, UsageError
 from raybulk.hbase.admin import Admin
 from raybulk.hbase.model import Cell, Region, RegionLoad, Selection, Server, Table, TableName
@@ -20,7 +18,7 @@ from raybulk.hbase.rpc.connection import ADMIN, CLIENT, Call
 from raybulk.hbase.rpc.errors import AccessDeniedError, TableNotFoundError, TransientError
 from raybulk.hbase.rpc.namenode import FileSystem
 from raybulk.hbase.rpc.router import Router
-from raybulk.hbase.rpc.wire import Buffer, M
+from raybulk.hbase.rpc.wire import Buffer
 from raybulk.hbase.site import Site
 from raybulk.hbase.url import TableUrl
 
@@ -212,7 +210,7 @@ class Cluster:
         """Returns a token: the URL of a new folder that the server moves files through."""
         table, name = convert.table_name(region.table), convert.region_name(region)
         request = pb.PrepareLoadCall(table=table, region=name)
-        return self.call_region(region, "PrepareBulkLoad", request, pb.Text)[0].text
+        return self._router.call_region(region, Call(CLIENT, "PrepareBulkLoad", request, pb.Text))[0].text
 
     def bulk_load(
         self,
@@ -246,7 +244,7 @@ class Cluster:
     def cleanup_bulk_load(self, region: Region, token: str) -> None:
         """Deletes the token's folder, with any file that a failed load left in it."""
         request = pb.CleanupLoadCall(token=token, region=convert.region_name(region))
-        self.call_region(region, "CleanupBulkLoad", request, pb.Empty)
+        self._router.call_region(region, Call(CLIENT, "CleanupBulkLoad", request, pb.Empty))
 
     # Rows
 
@@ -302,26 +300,6 @@ class Cluster:
             scan.filter.CopyFrom(row_filter)
         return iter(rows.TableScan(self._router, table, scan, limit))
 
-    def mutate(
-        self, region: Region, mutations: Sequence[tuple[bytes, bool, int]] | bytes, cells: Buffer
-    ) -> dict[int, ClusterError]:
-        """Sends (row, is a Delete, count of its cells in `cells`) in one call. Returns failures by index.
-
-        Bytes are the same, already encoded as the actions of a `MultiCall.Batch`.
-        """
-        if not isinstance(mutations, bytes):
-            kinds = (pb.Mutation.PUT, pb.Mutation.DELETE)
-            actions = [
-                pb.MultiCall.Action(
-                    index=index, mutation=pb.Mutation(row=row, kind=kinds[is_delete], cell_count=count)
-                )
-                for index, (row, is_delete, count) in enumerate(mutations)
-            ]
-            mutations = pb.MultiCall.Batch(actions=actions).SerializeToString()
-        return rows.mutate(self._router, region, mutations, cells)
-
-    def call_region(
-        self, region: Region, method: str, request: Message, reply: type[M], cells: Buffer = b""
-    ) -> tuple[M, memoryview]:
-        """Any call of ClientService. Returns the reply and its cell block."""
-        return self._router.call_region(region, Call(CLIENT, method, request, reply, cells))
+    def mutate(self, region: Region, actions: bytes, cells: Buffer) -> dict[int, ClusterError]:
+        """Sends the encoded actions of a `MultiCall.Batch` in one call. Returns the failures by index."""
+        return rows.mutate(self._router, region, actions, cells)

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from raybulk.errors import InputError
 from raybulk.hbase import hfile
 from raybulk.hbase.load.cutting import data_file
-from raybulk.hbase.load.threads import in_parallel
 from raybulk.run.documents import storage_errors
 from raybulk.run.manifest import BUILD_MANIFEST, Manifest, read_build
 from raybulk.storage import Entry, absolute, storage_for
 from raybulk.target import DataFile
+from raybulk.threads import in_threads
 
 _PART = re.compile(r"(part|task|attempt)[-_].*|\d+|[0-9a-f]{32}")  # a reducer's folder, or a region's
 
@@ -53,7 +53,7 @@ def survey(folder: str, depth: str | None = None, built: Manifest | None = None)
         state = "is missing; was it loaded with --move?" if odd[0] in listed else "is not part of that build"
         raise InputError(f"{folder} was written by raybulk build, but {odd[0]} {state}")
     depth = depth or ("checksums" if built else "full")
-    found = in_parallel(lambda path: _examine(path, entries[path], listed.get(path), depth), entries)
+    found = in_threads(lambda path: _examine(path, entries[path], listed.get(path), depth), entries)
     files = [file for file, _ in found if file.cells]
     metadata = {file.path: metadata for file, metadata in found if file.cells}
     return Survey(folder, files, metadata, len(found) - len(files), built)

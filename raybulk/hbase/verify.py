@@ -12,13 +12,13 @@ from raybulk.hbase.client import Cluster
 from raybulk.hbase.load.checks import check_families, describe_usable
 from raybulk.hbase.load.layout import Layout
 from raybulk.hbase.load.samples import Finding, Sample, look_up
-from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import ALL_VERSIONS, LATEST_TIMESTAMP, CellType, Selection
 from raybulk.hbase.survey import survey
 from raybulk.hbase.target import connect
 from raybulk.run.folder import RunFolder
 from raybulk.storage import join, storage_for
 from raybulk.target import DataFile, Verification
+from raybulk.threads import in_threads
 
 _MOST_NAMED = 10
 _LOOKED_UP_AT_ONCE = 500
@@ -46,7 +46,7 @@ def verify(source: str, to: str | None = None) -> Verification:
         return Verification(*counts)
     with cluster:
         comparison = _Comparison(cluster, folder, {file.family for file in files}, times)
-        differences = [line for lines in in_parallel(comparison.compare, _spans(files)) for line in lines]
+        differences = [line for lines in in_threads(comparison.compare, _spans(files)) for line in lines]
     return Verification(*counts, str(cluster.url.table), differences)
 
 
@@ -101,7 +101,7 @@ class _Comparison:
     def _stored_since_load(self, span: Sequence[DataFile]) -> tuple[int, int]:
         """With markers, and versions past the family's limit. A marker that replaces a row is 1 ms older.
 
-        A raw scan with a lower time bound can spin a server's handler for ever, so this subtracts.
+        It subtracts, as a lower time bound can make a raw scan spin (see docs/reading-hbase.md).
         """
         cells, digest = self._tally(span, 0, LATEST_TIMESTAMP, raw=True)
         older = self._tally(span, 0, self._earliest - 1, raw=True) if self._earliest > 1 else (0, 0)

@@ -12,9 +12,9 @@ from raybulk.run.folder import RunFolder
 from raybulk.run.manifest import BUILD_MANIFEST, Manifest
 from raybulk.run.plan import RunPlan, names_in
 from raybulk.run.progress import Progress
-from raybulk.sources.listing import in_threads
 from raybulk.storage import is_local, join, storage_for
 from raybulk.target import Target
+from raybulk.threads import in_threads
 
 _UNFINISHED = "_raybulk-"
 

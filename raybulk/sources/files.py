@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from raybulk.sources.fields import Spellings
 from raybulk.sources.header import probe_delimited
 from raybulk.sources.jsonl import JsonFile, check_json_fields, probe_json
-from raybulk.sources.listing import in_threads, list_files
+from raybulk.sources.listing import list_files
 from raybulk.sources.request import ProbedFile, Request
 from raybulk.sources.sequence import probe_sequence
 from raybulk.sources.streams import read_errors, split_codec
 from raybulk.storage import Entry, storage_for
+from raybulk.threads import in_threads
 
 if TYPE_CHECKING:
     from raybulk.job.reading import Reading

@@ -1,32 +1,19 @@
 """Which files a path, folder or glob stands for."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import TypeVar
 from urllib.parse import unquote
 
 from raybulk.errors import InputError, did_you_mean
 from raybulk.sources.streams import read_errors
 from raybulk.storage import Entry, absolute, join, storage_for
+from raybulk.threads import in_threads
 
 Partition = tuple[tuple[str, str | None], ...]
 
-_THREADS = 16
 _WILDCARD = re.compile(r"[*?\[]")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-
-T = TypeVar("T")
-R = TypeVar("R")
-
-
-def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Results in order. On a remote file system, planning is mostly waiting."""
-    if len(items) < 2:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(function, items))
 
 
 def list_files(paths: Sequence[str]) -> list[Entry]:

@@ -15,9 +15,9 @@ from raybulk.hbase.reading.source import plan_table
 from raybulk.job.job import Job, make_job
 from raybulk.run.documents import storage_errors
 from raybulk.run.report import Report
-from raybulk.sources.listing import in_threads
 from raybulk.sources.sequence_header import CODECS, EXPORT_CLASSES, SequenceHeader
 from raybulk.storage import join, storage_for
+from raybulk.threads import in_threads
 from raybulk.tools.arguments import Arguments, row_key
 from raybulk.tools.tool import Outcome, Settings, Work, scan_settings
 

@@ -11,9 +11,10 @@ import pytest
 from raybulk.errors import ClusterError
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import ALL_VERSIONS, Cell, CellType, Family, Selection, Table, TableName
-from raybulk.hbase.rpc.cells import decode_cells, encode_cells
+from raybulk.hbase.rpc.cells import decode_cells
 from raybulk.hbase.rpc.errors import RegionMovedError, RemoteError, TableNotFoundError
 from raybulk.sandbox.processes import free_port
+from tests.hfile.tables import mutate
 
 SPLITS = [b"\x00\xff,", b"m", b"\xfe"]
 
@@ -108,10 +109,10 @@ def test_mutations_succeed_or_fail_one_by_one(cluster, thrift):
     table = create(cluster)
     (region,) = cluster.regions(table)
     cells = [Cell(row, b"f", b"q", 5, CellType.PUT, row) for row in (b"a", b"b")]
-    assert cluster.mutate(region, [(b"a", False, 1), (b"b", False, 1)], encode_cells(cells)) == {}
+    assert mutate(cluster, region, cells) == {}
     marker = Cell(b"a", b"f", b"q", 6, CellType.DELETE_COLUMN, b"")
     stray = Cell(b"c", b"g", b"q", 5, CellType.PUT, b"")
-    failures = cluster.mutate(region, [(b"c", False, 1), (b"a", True, 1)], encode_cells([stray, marker]))
+    failures = mutate(cluster, region, [stray, marker])
     assert list(failures) == [0] and "NoSuchColumnFamily" in str(failures[0])
     assert dict(thrift.table(str(table)).scan()) == {b"b": {b"f:q": b"b"}}
     assert list(cluster.scan(table, selection=Selection(versions=ALL_VERSIONS), raw=True)) == [marker, *cells]

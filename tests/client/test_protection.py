@@ -8,11 +8,11 @@ from raybulk import storage
 from raybulk.hbase import hfile
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import Cell, CellType, Family, Table
-from raybulk.hbase.rpc.cells import encode_cells
 from raybulk.sandbox import HBase, Hdfs
 from raybulk.sandbox.kerberos import secured
 from tests.client.clusters import TwoNameNodes, activate
 from tests.client.loads import client_with, enter, wait_for
+from tests.hfile.tables import mutate
 from tests.support.servers import running
 
 pytestmark = pytest.mark.slow
@@ -33,9 +33,7 @@ def test_a_load_at_a_level(level, load, monkeypatch):
         # A client that asks for less takes what the server demands.
         cluster = client_with({"hbase.rpc.protection": None}, load.table)
         table = cluster.url.table
-        assert (
-            cluster.mutate(cluster.regions(table)[-1], [(LARGE.row, False, 1)], encode_cells([LARGE])) == {}
-        )
+        assert mutate(cluster, cluster.regions(table)[-1], [LARGE]) == {}
         assert cluster.get_rows(table, [LARGE.row]) == [[LARGE]]
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from raybulk.hbase import hfile
 from raybulk.hbase.model import Cell, CellType, Table, TableName
 from raybulk.hbase.reading.source import plan_table
+from raybulk.hbase.rpc import hbase_pb2 as pb
 from raybulk.hbase.rpc.cells import encode_cells
 from raybulk.job.scanning import Scanning
 from tests.hfile.samples import order
@@ -21,16 +22,24 @@ def create(cluster, name, families, splits=(), **attributes):
     return table.name
 
 
+def _mutation_of(cell):
+    return cell.row, cell.type != CellType.PUT
+
+
+def mutate(cluster, region, cells):
+    """Neighbouring cells of a row make one Put or Delete. Returns the failures by index."""
+    batch = pb.MultiCall.Batch()
+    for index, ((row, is_delete), group) in enumerate(groupby(cells, _mutation_of)):
+        kind = pb.Mutation.DELETE if is_delete else pb.Mutation.PUT
+        batch.actions.add(index=index, mutation=pb.Mutation(row=row, kind=kind, cell_count=len(list(group))))
+    return cluster.mutate(region, batch.SerializeToString(), encode_cells(cells))
+
+
 def put(cluster, table, cells):
     """As Puts and Deletes, so that HBase writes the files."""
-
-    def mutation_of(cell):
-        return cell.row, cell.type != CellType.PUT
-
     for region in cluster.regions(table):
-        inside = sorted((cell for cell in cells if region.contains(cell.row)), key=mutation_of)
-        mutations = [(*mutation, len(list(group))) for mutation, group in groupby(inside, mutation_of)]
-        assert not (inside and cluster.mutate(region, mutations, encode_cells(inside)))
+        inside = sorted((cell for cell in cells if region.contains(cell.row)), key=_mutation_of)
+        assert not (inside and mutate(cluster, region, inside))
 
 
 def bulk_load(cluster, table, cells, folder, options=None):

@@ -196,6 +196,31 @@ def test_a_batch_holds_whole_rows(tmp_path):
     assert [batch.data.num_rows for batch in split.read()] == [6000, 6000]
 
 
+def _long_cells():
+    """Enough for a thread to read each half ahead."""
+    return [_cell(b"%05d" % row, bytes([row % 256]) * 1000) for row in range(24_000)]
+
+
+def test_long_files_are_merged_whole_and_stop_in_time(hdfs_folder):
+    cells = _long_cells()
+    for half in range(2):
+        own = [cell for row, cell in enumerate(cells) if row // 7 % 2 == half]
+        hfile.write(f"{hdfs_folder}/f/{half}", b"f", own, {"compression": "snappy"})
+    assert read_cells(hdfs_folder) == cells
+    assert read_cells(hdfs_folder, start_row="00100", stop_row="15000") == cells[100:15_000]
+
+
+def test_damage_far_into_a_file_stops_only_a_read_that_reaches_it(tmp_path):
+    cells, file = _long_cells(), tmp_path / "file"
+    hfile.write(str(file), b"f", cells)
+    stored = bytearray(file.read_bytes())
+    stored[stored.index(b"\x00\x0520200\x01f") + 100] ^= 1
+    file.write_bytes(stored)
+    assert read_cells(file, stop_row="20000") == cells[:20_000]
+    with pytest.raises(InputError, match=f"{file}: .* fails its checksum"):
+        read_cells(file)
+
+
 def test_a_visibility_label_is_shown_only_by_a_raw_read(tmp_path):
     labelled = [_cell(b"r", tags=b"\x00\x02\x02\x01")]
     hfile.write(str(tmp_path / "file"), b"f", labelled, {"tags": True})

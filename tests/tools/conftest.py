@@ -8,7 +8,7 @@ import pytest
 
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import Family, Table, TableName
-from raybulk.sources.listing import in_threads
+from raybulk.threads import in_threads
 from raybulk.tools.tool import prepare
 
 

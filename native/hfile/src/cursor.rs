@@ -24,6 +24,24 @@ struct Parsed {
     sequence_id: u64,
 }
 
+impl Parsed {
+    #[inline(always)]
+    fn of(&KeyValue { row, family, cell, sequence_id }: &KeyValue, start: usize) -> Self {
+        Self {
+            // After the lengths of key, value and row.
+            row_at: start + 10,
+            row: row.len(),
+            family: family.len(),
+            qualifier: cell.qualifier.len(),
+            value: cell.value.len(),
+            tags: cell.tags.len(),
+            timestamp: cell.timestamp,
+            kind: cell.kind,
+            sequence_id,
+        }
+    }
+}
+
 pub struct Cursor {
     blocks: Blocks,
     extras: Extras,
@@ -57,10 +75,7 @@ impl Cursor {
             may_stop,
             current: None,
         };
-        cursor.advance()?;
-        while cursor.current().is_some_and(|cell| cell.row < start) {
-            cursor.advance()?;
-        }
+        cursor.advance_while(|cell| cell.row < start)?;
         Ok(cursor)
     }
 
@@ -82,34 +97,35 @@ impl Cursor {
         Some(KeyValue { row, family, cell, sequence_id: parsed.sequence_id })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn advance(&mut self) -> Result<()> {
+        self.advance_while(|_| false)
+    }
+
+    /// Moves to the next cell, and on past each one that `passes`.
+    #[inline(always)]
+    pub fn advance_while(&mut self, mut passes: impl FnMut(&KeyValue) -> bool) -> Result<()> {
         self.current = None;
-        while self.next_cell == self.block.len() {
-            if !self.blocks.next(&mut self.block)? {
-                return Ok(());
+        loop {
+            let (mut input, extras) = (Input(&self.block[self.next_cell..]), self.extras);
+            while !input.0.is_empty() {
+                let start = self.block.len() - input.0.len();
+                let whole = Stored::read(&mut input, extras)?.parse()?;
+                if self.may_stop && compare(whole.row, &self.stop).is_ge() {
+                    return Ok(());
+                }
+                if !passes(&whole) {
+                    self.current = Some(Parsed::of(&whole, start));
+                    self.next_cell = self.block.len() - input.0.len();
+                    return Ok(());
+                }
             }
             self.next_cell = 0;
+            if !self.blocks.next(&mut self.block)? {
+                self.block.clear();
+                return Ok(());
+            }
         }
-        let mut input = Input(&self.block[self.next_cell..]);
-        let KeyValue { row, family, cell, sequence_id } = Stored::read(&mut input, self.extras)?.parse()?;
-        if self.may_stop && compare(row, &self.stop).is_ge() {
-            return Ok(());
-        }
-        self.current = Some(Parsed {
-            // After the lengths of key, value and row.
-            row_at: self.next_cell + 10,
-            row: row.len(),
-            family: family.len(),
-            qualifier: cell.qualifier.len(),
-            value: cell.value.len(),
-            tags: cell.tags.len(),
-            timestamp: cell.timestamp,
-            kind: cell.kind,
-            sequence_id,
-        });
-        self.next_cell = self.block.len() - input.0.len();
-        Ok(())
     }
 
     /// Writes the remaining cells, and finishes the file.

@@ -24,5 +24,38 @@ pub fn compare(left: &[u8], right: &[u8]) -> Ordering {
 
 #[inline(always)]
 pub fn same(left: &[u8], right: &[u8]) -> bool {
-    left.len() == right.len() && common_prefix(left, right) == left.len()
+    let length = left.len();
+    if length != right.len() {
+        return false;
+    }
+    match length {
+        0 => true,
+        1..4 => {
+            (left[0] == right[0])
+                & (left[length / 2] == right[length / 2])
+                & (left[length - 1] == right[length - 1])
+        }
+        4..8 => same_ends::<4>(left, right),
+        8..16 => same_ends::<8>(left, right),
+        16..=32 => same_ends::<16>(left, right),
+        _ => common_prefix(left, right) == length,
+    }
+}
+
+#[inline(always)]
+fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+    (left.first_chunk::<N>() == right.first_chunk()) & (left.last_chunk::<N>() == right.last_chunk())
+}
+
+#[test]
+fn one_byte_in_any_place_makes_a_difference() {
+    for length in 0..70 {
+        let bytes: Vec<u8> = (0..length as u8).collect();
+        assert!(same(&bytes, &bytes.clone()) && !same(&bytes, &[&bytes[..], &[0]].concat()));
+        for place in 0..length {
+            let mut other = bytes.clone();
+            other[place] ^= 0x80;
+            assert!(!same(&bytes, &other), "{place} of {length}");
+        }
+    }
 }

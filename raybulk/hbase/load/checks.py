@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from raybulk.errors import ClusterError, InputError, did_you_mean
 from raybulk.hbase.hfile import printable
 from raybulk.hbase.load.families import shows_server_settings
-from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import Cell, Family, Region, Selection, Table, TableName
 from raybulk.hbase.rpc.errors import AccessDeniedError, TableNotFoundError
 from raybulk.target import Check
+from raybulk.threads import in_threads
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
@@ -110,4 +110,4 @@ def _first_cells(cluster: Cluster, table: TableName, families: Collection[bytes]
 
     regions = cluster.regions(table)
     spaced = regions[:: -(-len(regions) // _REGIONS_SAMPLED)]
-    return [cell for cells in in_parallel(first_rows, spaced) for cell in cells]
+    return [cell for cells in in_threads(first_rows, spaced) for cell in cells]

@@ -17,11 +17,11 @@ from raybulk.hbase.load.ledger import Ledger, Samples, Staged
 from raybulk.hbase.load.read_back import READ_BACK_CELLS
 from raybulk.hbase.load.samples import take_samples
 from raybulk.hbase.load.staging import default_staging, make_private_folder, on_cluster
-from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import TableName
 from raybulk.run.documents import storage_errors
 from raybulk.storage import Entry, is_local, join, storage_for
 from raybulk.target import DataFile
+from raybulk.threads import in_threads
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
@@ -69,7 +69,7 @@ class Intake:
             else:
                 hfile.check_checksums(staged.url)
 
-        in_parallel(check_one, list(self.ledger.pending.values()))
+        in_threads(check_one, list(self.ledger.pending.values()))
 
     def fit(self, splits: Sequence[bytes], files: Collection[Staged]) -> None:
         """Puts copies in the place of those of `files` that a server could not, or must not, take."""
@@ -97,7 +97,7 @@ class Intake:
         if not files:
             return
         folder = make_private_folder(self._cluster, self._staging, self._work_name)
-        made = in_parallel(lambda staged: make(staged, folder), files)
+        made = in_threads(lambda staged: make(staged, folder), files)
         pieces = {staged.file.path: new for staged, new in zip(files, made, strict=True)}
         samples = self._sample([Staged(folder, file, "") for new in made for file in new])
         self.ledger.record_cut(folder, pieces, samples)
@@ -112,7 +112,7 @@ class Intake:
     def remove_originals(self) -> None:
         """Finishes a move: the servers took only copies of these."""
         copied = {staged.origin for staged in self.ledger.loaded if staged.file.path != staged.origin}
-        in_parallel(_delete, [join(self._manifest.folder, path) for path in copied])
+        in_threads(_delete, [join(self._manifest.folder, path) for path in copied])
 
     def _is_ours(self, staged: Staged) -> bool:
         """A token's folder knows a file by its family and name alone, and Hadoop's paths have no colon."""
@@ -131,7 +131,7 @@ class Intake:
         foreign = [staged for staged in files if staged.file.path == staged.origin]
         if self._manifest.disposable or not foreign or not (form := Codecs(self._cluster).zstd):
             return {}
-        found = in_parallel(lambda staged: hfile.metadata(staged.url).options["compression"], foreign)
+        found = in_threads(lambda staged: hfile.metadata(staged.url).options["compression"], foreign)
         return {
             staged: form
             for staged, codec in zip(foreign, found, strict=True)
@@ -143,7 +143,7 @@ class Intake:
             share = -(-READ_BACK_CELLS * staged.file.size // self._total_size)
             return {staged.file.path: take_samples(staged.url, max(_FEWEST_SAMPLES, share))}
 
-        return {path: samples for one in in_parallel(sample_one, files) for path, samples in one.items()}
+        return {path: samples for one in in_threads(sample_one, files) for path, samples in one.items()}
 
 
 def check_contents(staged: Staged) -> None:

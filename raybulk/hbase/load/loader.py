@@ -22,12 +22,12 @@ from raybulk.hbase.load.ledger import Staged
 from raybulk.hbase.load.pacing import next_batch, store_limits
 from raybulk.hbase.load.replace import marked
 from raybulk.hbase.load.staging import server_url
-from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import Region, Table, TableName
 from raybulk.hbase.rpc.errors import AccessDeniedError, BusyError, RegionMovedError, TransientError
 from raybulk.hbase.rpc.retry import pauses
 from raybulk.job.cells import duration_millis
 from raybulk.run.documents import storage_errors
+from raybulk.threads import in_threads
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
@@ -125,7 +125,7 @@ class Loader:
     def abandon(self) -> None:
         # The server deletes whatever is in a token's folder, so files that wait are first put back.
         if tokens := self.ledger.tokens:
-            in_parallel(lambda staged: put_back(staged, tokens), self.ledger.pending.values())
+            in_threads(lambda staged: put_back(staged, tokens), self.ledger.pending.values())
         self._clean_up()
 
     def _clean_up(self) -> None:
@@ -199,7 +199,7 @@ class Loader:
             by_region[regions[bisect_right(splits, staged.file.first_key)]].append(staged)
         threads = min(_MOST_CALLS, _CALLS_PER_SERVER * len({region.server for region in by_region}))
         self._in_doubt = True
-        calls = in_parallel(lambda region: self._call(region, by_region[region], limits), by_region, threads)
+        calls = in_threads(lambda region: self._call(region, by_region[region], limits), by_region, threads)
         self._calls += sum(bool(call.files) for call in calls)
         self.ledger.record_loaded([staged for call in calls if call.loaded for staged in call.files])
         stranded = self._settle([staged for call in calls if call.is_in_doubt for staged in call.files])
@@ -241,7 +241,7 @@ class Loader:
             return find_fate(self._cluster, self._table, staged, ledger.tokens, samples)
 
         for _ in pauses(_SETTLING_SECONDS):
-            fates = list(zip(files, in_parallel(fate_of, files), strict=True))
+            fates = list(zip(files, in_threads(fate_of, files), strict=True))
             ledger.record_loaded([staged for staged, fate in fates if fate is Fate.LOADED])
             stranded |= {staged for staged, fate in fates if fate is Fate.STRANDED}
             if not (files := [staged for staged, fate in fates if fate in (Fate.UNLISTED, Fate.LOST)]):

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from raybulk.errors import ReadBackError
 from raybulk.hbase.load.layout import Layout
 from raybulk.hbase.load.samples import Finding, Sample, look_up
-from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import TableName
 from raybulk.hbase.rpc.errors import AccessDeniedError
+from raybulk.threads import in_threads
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
@@ -29,7 +29,7 @@ def read_back(cluster: Cluster, name: TableName, layout: Layout, samples: Sequen
     shares = [chosen[part * count // _THREADS : (part + 1) * count // _THREADS] for part in range(_THREADS)]
     table = cluster.describe(name)
     try:
-        answers = in_parallel(lambda share: look_up(cluster, table, share), shares)
+        answers = in_threads(lambda share: look_up(cluster, table, share), shares)
     except AccessDeniedError:
         return {"cells": 0, "skipped": "we may not read the table"}
     findings = [finding for answer in answers for finding in answer]

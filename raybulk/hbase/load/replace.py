@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from raybulk.errors import ClusterError, InputError, PartialLoadError, RaybulkError
 from raybulk.hbase import hfile
 from raybulk.hbase.load.ledger import Ledger
-from raybulk.hbase.load.threads import in_parallel
 from raybulk.hbase.model import Region, Table, TableName
 from raybulk.hbase.rpc.retry import pauses
 from raybulk.target import Check
+from raybulk.threads import in_threads
 
 if TYPE_CHECKING:
     from raybulk.hbase.client import Cluster
@@ -42,7 +42,7 @@ def count_rows(cluster: Cluster, table: TableName) -> int:
         blocks = cluster.scan_blocks(table, region.start_key, region.end_key, first_cells=True)
         return sum(hfile.summarize_cell_block(block).rows for block in blocks)
 
-    return sum(in_parallel(count, cluster.regions(table)))
+    return sum(in_threads(count, cluster.regions(table)))
 
 
 def check_shrinkage(cluster: Cluster, table: TableName, side: TableName, max_shrink: float) -> None:

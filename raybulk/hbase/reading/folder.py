@@ -13,7 +13,8 @@ from raybulk.hbase.reading.scan import Part, Scan
 from raybulk.hbase.reading.snapshot import snapshot_names
 from raybulk.hbase.reading.stored import StoreFile, cut_into_parts, make_query
 from raybulk.hbase.survey import survey
-from raybulk.sources.listing import in_threads, list_files
+from raybulk.sources.listing import list_files
+from raybulk.threads import in_threads
 
 _REGION_FOLDER = re.compile(r"[0-9a-f]{32}|\.regioninfo|\.tabledesc")
 

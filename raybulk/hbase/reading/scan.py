@@ -27,6 +27,17 @@ class Rows:
         stem = prefix.rstrip(b"\xff")
         return cls(prefix, stem and stem[:-1] + bytes([stem[-1] + 1]))
 
+    @classmethod
+    def union(cls, ranges: Iterable[Rows]) -> list[Rows]:
+        """In order, and apart from each other."""
+        merged: list[Rows] = []
+        for rows in sorted(ranges):
+            if merged and (not (stop := merged[-1].stop) or rows.start <= stop):
+                merged[-1] = cls(merged[-1].start, stop and rows.stop and max(stop, rows.stop))
+            else:
+                merged.append(rows)
+        return merged
+
     def __bool__(self) -> bool:
         return not self.stop or self.start < self.stop
 

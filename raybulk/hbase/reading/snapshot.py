@@ -19,7 +19,7 @@ from raybulk.hbase.reading.stored import StoreFile, at_first_place, cut_into_par
 from raybulk.hbase.rpc import convert
 from raybulk.hbase.rpc.snapshot_pb2 import SnapshotManifest
 from raybulk.hbase.url import TableUrl
-from raybulk.sources.listing import in_threads
+from raybulk.threads import in_threads
 
 SNAPSHOTS = ".hbase-snapshot"
 
