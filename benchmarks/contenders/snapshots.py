@@ -54,6 +54,13 @@ def rowcounter(trial: Trial) -> Output:
     return Output(int(trial.run([*RAYBULK, "rowcounter", url], environment).rpartition("ROWS=")[2]), 0)
 
 
+@contender("empty-dataset", READ)
+def empty_dataset(trial: Trial) -> None:
+    """A whole process that maps a Ray Dataset of two rows, on a cluster that is up."""
+    program = "import ray.data; ray.data.range(2).map_batches(lambda rows: rows).take_all()"
+    trial.run([sys.executable, "-c", program], trial.ray.env)
+
+
 @contender("raybulk-snapshot-warm", READ)
 def warm(trial: Trial) -> Output:
     """The second call of read_hbase, with map_batches over its cell records."""

@@ -1,14 +1,17 @@
 """The tools that raybulk replaces, each against HBase's own with the same arguments."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from benchmarks.contenders import Task, contender
 from benchmarks.contenders.importtsv import mapreduce
 from benchmarks.contenders.own import RAYBULK, command, run_cold
+from benchmarks.services import CORES
 from benchmarks.trial import Output, Trial
 from benchmarks.workloads import TIMESTAMP, Workload
+from raybulk import storage
 from raybulk.hbase.model import TableName
+from raybulk.threads import in_threads
 
 # Runs the tool, with -D properties and further arguments, and is timed.
 Run = Callable[..., None]
@@ -142,6 +145,29 @@ def _add(name: str, java_class: str, task: Task, use: Callable[[Trial, Run], Out
 def export_snapshot(trial: Trial) -> Output:
     """The whole process of `raybulk export` on a snapshot of the table, which HBase's Export cannot read."""
     return _export(trial, partial(_run_ours, trial, "export"), snapshot_url)
+
+
+def _write_zeros(folder: str, sizes: Sequence[int]) -> None:
+    zeros = memoryview(bytes(4 << 20))
+
+    def write(number: int) -> None:
+        with storage.storage_for(folder).create(f"{folder}/{number}") as file:
+            for start in range(0, sizes[number], len(zeros)):
+                file.write(zeros[: sizes[number] - start])
+
+    in_threads(write, range(len(sizes)), 2 * CORES)
+
+
+@contender("hdfs-write-alone", _EXPORT, _is_plain_tsv)
+def write_alone(trial: Trial) -> None:
+    """One process writes zeros to HDFS through hdfs-native, in files of the export's sizes."""
+    exported, call = _exported(trial), trial.python(trial.services.hbase.status().env)
+    sizes = [file.size for file in storage.storage_for(exported).list(exported)]
+    storage.storage_for(exported).delete(exported)
+    trial.services.stop_ray()
+    call(_write_zeros, trial.hdfs_folder(), [1])
+    with trial.timed():
+        call(_write_zeros, trial.hdfs_folder(), sizes)
 
 
 _add("rowcounter", "RowCounter", COUNT, _rowcounter)

@@ -24,7 +24,7 @@ app = typer.Typer(
 app.add_typer(runs.app)
 app.add_typer(tools.app)
 app.add_typer(verify.app)
-app.command()(inspect.inspect)
+app.add_typer(inspect.app)
 app.add_typer(rollback.app)
 app.add_typer(sandbox.app, name="sandbox")
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from raybulk.cli.flags import as_settings
-from raybulk.cli.output import say
+from raybulk.cli.output import counted, say
 from raybulk.cli.runs import running
 from raybulk.errors import ReadBackError
 from raybulk.job.job import make_job
@@ -22,10 +22,11 @@ def compare(source: str, target: str, as_json: bool, **flags: Any) -> None:
     if as_json:
         print(json.dumps(found.to_json(), indent=2))
     elif found.is_same:
-        say(f"The tables are the same: {found.rows:,} rows.")
+        say(f"The tables are the same: {counted(found.rows, 'row')}.")
     else:
         for row, kind in found.named:
             say(f"{_MEANINGS[kind]:<20}{printable(row)}")
     if not found.is_same:
         counts = ", ".join(f"{count:,} {_MEANINGS[kind]}" for kind, count in sorted(found.counts.items()))
-        raise ReadBackError(f"the tables differ in {found.counts.total():,} rows: {counts}")
+        hint = "; timestamps and older versions count too" * bool(found.counts["different"])
+        raise ReadBackError(f"the tables differ in {counted(found.counts.total(), 'row')}: {counts}{hint}")

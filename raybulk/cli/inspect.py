@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+app = typer.Typer()
 
+
+@app.command()
 def inspect(
     path: Annotated[
         str, typer.Argument(metavar="PATH", help="An HFile, an SSTable, a folder of them, or a run folder.")
@@ -31,7 +34,7 @@ def inspect(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Describe an HFile, an SSTable, a folder of them, or a run."""
+    """Describe HFiles, SSTables or a run."""
     from raybulk import storage
     from raybulk.cassandra.sstable import find_sstables, is_sstable
     from raybulk.hbase import hfile

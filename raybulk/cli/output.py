@@ -28,6 +28,10 @@ def show_report(report: Report, as_json: bool) -> None:
         say(line)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _size(count: float) -> str:
     power = min(4, max(0, int(count).bit_length() - 1) // 10)
     return f"{count / 1024**power:,.{bool(power):d}f} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
@@ -44,18 +48,18 @@ def _summary(report: Report) -> Iterator[str]:
     if report.already_done:
         yield "This run had already finished; nothing was done."
     where = f"to {report.details.get('output') or report.details.get('to')}"
-    files = f" in {report.files:,} files, {_size(report.bytes_written)}," * bool(report.files)
+    files = f" in {counted(report.files, 'file')}, {_size(report.bytes_written)}," * bool(report.files)
     phases = ", ".join(f"{name} {spent:.1f}" for name, spent in report.seconds.items() if name != "total")
-    counted = {
+    left_out = {
         "rejected": report.rows_rejected,
         "superseded": report.rows_superseded,
         "without cells": report.rows_without_cells,
     }
-    lost = "".join(f", {count:,} {name}" for name, count in counted.items() if count)
+    lost = "".join(f", {count:,} {name}" for name, count in left_out.items() if count)
     encodings = list(report.encodings.items())
     entries = {
         "rows": report.stages and f"{report.rows_read:,} read, {report.rows_written:,} written{lost}",
-        "duplicates": report.duplicates and f"{report.duplicates:,} cells",
+        "duplicates": report.duplicates and counted(report.duplicates, "cell"),
         "nulls": report.nulls and f"{report.nulls:,}",
         "columns": ", ".join(f"{name} ({how})" for name, how in encodings[:12])
         + ", ..." * (len(encodings) > 12),
@@ -64,7 +68,7 @@ def _summary(report: Report) -> Iterator[str]:
         "run folder": report.run_dir,
         "roll back": report.details.get("rollback"),
     }
-    title = f"{report.status.capitalize()} {report.cells_written:,} cells{files} {where}"
+    title = f"{report.status.capitalize()} {counted(report.cells_written, 'cell')}{files} {where}"
     yield from _table(title, {name: text for name, text in entries.items() if text})
 
 
@@ -74,7 +78,9 @@ def _preview(report: Report) -> Iterator[str]:
     yield "First cells"
     for cell in details["preview"]:
         yield "  " + "  ".join(
-            f"{name}={str(value)[:80]}" for name, value in cell.items() if value not in (None, "")
+            f"{name}={str(value)[:80]}"
+            for name, value in cell.items()
+            if value is not None and (value != "" or name == "value")
         )
     yield from _table("Encodings", report.encodings)
     regions = details["regions"]
@@ -90,9 +96,10 @@ def _preview(report: Report) -> Iterator[str]:
     yield from _table("Rows per region" if step == 1 else f"Rows per {step} regions", bars)
     yield from _table("Checks", report.checks)
     estimate = details["estimate"]
-    files = f" in {estimate['files']:,} files, {_size(estimate['bytes'])}" * bool(estimate["files"])
+    files = f" in {counted(estimate['files'], 'file')}, {_size(estimate['bytes'])}" * bool(estimate["files"])
     if details["size_is_known"]:
-        yield f"Would write {about}{estimate['rows']:,} rows and {estimate['cells']:,} cells{files}."
+        amount = f"{counted(estimate['rows'], 'row')} and {counted(estimate['cells'], 'cell')}"
+        yield f"Would write {about}{amount}{files}."
     bad = f", {report.rows_rejected:,} of them bad" * bool(report.rows_rejected)
     share = "all" if details["exact"] else "a sample of"
-    yield f"Dry run: read {share} {report.rows_read:,} rows{bad}; wrote nothing."
+    yield f"Dry run: read {share} {counted(report.rows_read, 'row')}{bad}; wrote nothing."

@@ -52,7 +52,7 @@ _add(
 _add(
     "export",
     "TABLE OUTPUT [VERSIONS [START_TIME [END_TIME [^REGEX|PREFIX]]]]",
-    "Write a table as HBase's Export does, or with --format parquet.",
+    "Write a table to files, as HBase's Export does.\n\nWith --format parquet, each cell is a record.",
     {"format", "workers"},
 )
 _add("import", "TABLE INPUT", "Load an export, as HBase's Import does.", {*_LOAD, "map", "batch_format"})

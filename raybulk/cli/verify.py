@@ -8,7 +8,7 @@ import typer
 
 from raybulk.cli.compare import compare
 from raybulk.cli.flags import as_settings, with_flags
-from raybulk.cli.output import say
+from raybulk.cli.output import counted, say
 from raybulk.errors import ReadBackError, UsageError
 from raybulk.job.cassandra import Cassandra
 from raybulk.job.scanning import Scanning
@@ -32,7 +32,10 @@ def verify(
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     **flags: Any,
 ) -> None:
-    """Check files in full; or a table against what was loaded into it, or against another table."""
+    """Check files, or a table.
+
+    Files are read in full. A table is compared with what was loaded into it, or with another table.
+    """
     from raybulk.cassandra import verify as cassandra
     from raybulk.hbase import verify as hbase
     from raybulk.hbase.reading.source import is_table_source
@@ -54,7 +57,7 @@ def verify(
         print(json.dumps(asdict(result), indent=2))
     else:
         if result.files_checked:
-            say(f"{result.files:,} files with {result.cells:,} cells are sound.")
+            say(f"Sound: {counted(result.files, 'file')} with {counted(result.cells, 'cell')}.")
         if result.table and not result.differences:
             say(f"{result.table} holds all {result.cells:,} cells{' of the sample' * result.is_sample}.")
         for difference in result.differences[:_MOST_SHOWN]:

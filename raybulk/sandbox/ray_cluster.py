@@ -168,7 +168,7 @@ def ray_cluster(
 ) -> Iterator[RayCluster]:
     """A node for each entry of `cores`, the head first. `folder` gets their logs, scratch and spill."""
     if not find_spec("aiohttp_cors"):
-        raise UsageError("Ray's job server is not installed: pip install 'ray[default]'")
+        raise UsageError("Ray's job server is not installed: pip install 'raybulk[jobs]'")
     # Ray keeps sockets there, and a socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="raybulk-", dir="/tmp", ignore_cleanup_errors=True) as session:
         cluster = RayCluster(folder, Path(session), object_store_bytes)
