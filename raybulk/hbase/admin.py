@@ -58,7 +58,18 @@ class Admin:
         self._run_on_table("DeleteTable", table)
 
     def flush(self, table: TableName) -> None:
-        self._call_regions(table, "FlushRegion", pb.RegionCall, pb.Empty)
+        """A region that is flushing already passes over the request, and keeps its newer cells in memory."""
+
+        def has_flushed(region: Region) -> bool:
+            request = pb.FlushCall(region=convert.region_name(region), mark_log=True)
+            reply, _ = self._router.call_region(region, Call(ADMIN, "FlushRegion", request, pb.FlushReply))
+            return reply.flushed or reply.marked_log
+
+        def flush_all() -> None:
+            for region in self._router.regions(table):
+                _wait(partial(has_flushed, region), f"the flush of {table}")
+
+        self._router.retry(flush_all, table)
 
     def compact(self, table: TableName, major: bool = True) -> None:
         def is_done() -> bool:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from raybulk.errors import ClusterError
+from raybulk.hbase import hfile
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import ALL_VERSIONS, Cell, CellType, Family, Selection, Table, TableName
 from raybulk.hbase.rpc.cells import decode_cells
@@ -116,6 +117,20 @@ def test_mutations_succeed_or_fail_one_by_one(cluster, thrift):
     assert list(failures) == [0] and "NoSuchColumnFamily" in str(failures[0])
     assert dict(thrift.table(str(table)).scan()) == {b"b": {b"f:q": b"b"}}
     assert list(cluster.scan(table, selection=Selection(versions=ALL_VERSIONS), raw=True)) == [marker, *cells]
+
+
+def test_a_flush_waits_out_one_that_is_running(cluster):
+    table = create(cluster)
+    (region,) = cluster.regions(table)
+    for turn in range(2):
+        cells = [Cell(b"%d-%05d" % (turn, n), b"f", b"q", 5, CellType.PUT, bytes(5000)) for n in range(4001)]
+        assert mutate(cluster, region, cells[1:]) == {}
+        with ThreadPoolExecutor(1) as beside:
+            beside.submit(cluster.admin.flush, table)
+            time.sleep(0.03)
+            assert mutate(cluster, region, cells[:1]) == {}
+            cluster.admin.flush(table)
+            assert sum(hfile.metadata(url).cells for url in cluster.store_files(region)) == 4001 * (turn + 1)
 
 
 def test_a_scan_survives_a_merge(cluster, thrift):

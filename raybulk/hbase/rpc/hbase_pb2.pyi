@@ -443,11 +443,21 @@ class LoadReply(_message.Message):
     loaded: bool
     def __init__(self, loaded: bool = ...) -> None: ...
 
-class RegionCall(_message.Message):
-    __slots__ = ("region",)
+class FlushCall(_message.Message):
+    __slots__ = ("region", "mark_log")
     REGION_FIELD_NUMBER: _ClassVar[int]
+    MARK_LOG_FIELD_NUMBER: _ClassVar[int]
     region: RegionName
-    def __init__(self, region: _Optional[_Union[RegionName, _Mapping]] = ...) -> None: ...
+    mark_log: bool
+    def __init__(self, region: _Optional[_Union[RegionName, _Mapping]] = ..., mark_log: bool = ...) -> None: ...
+
+class FlushReply(_message.Message):
+    __slots__ = ("flushed", "marked_log")
+    FLUSHED_FIELD_NUMBER: _ClassVar[int]
+    MARKED_LOG_FIELD_NUMBER: _ClassVar[int]
+    flushed: bool
+    marked_log: bool
+    def __init__(self, flushed: bool = ..., marked_log: bool = ...) -> None: ...
 
 class CompactCall(_message.Message):
     __slots__ = ("region", "major")
