@@ -10,20 +10,22 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from benchmarks.inputs import Input
 from benchmarks.meter import Usage, metered
 from benchmarks.services import CORES, Services
 from benchmarks.workloads import Workload
 from raybulk import storage
-from raybulk.errors import RaybulkError
+from raybulk.errors import RaybulkError, StorageError
 from raybulk.hbase import hfile
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import Family, Table, TableName
 from raybulk.sandbox.ray_cluster import RayCluster
+
+T = TypeVar("T")
 
 _GETS = 2000
 
@@ -118,9 +120,10 @@ class Trial:
         self.hbase.admin.flush(name)
         files = [url for region in self.hbase.regions(name) for url in self.hbase.store_files(region)]
         if files and not self.workload.is_long_form:
-            keys = [cell.row for url in files for cell in hfile.sample(url, max(1, _GETS // len(files)))]
+            sample = partial(hfile.sample, count=max(1, _GETS // len(files)))
+            keys = [cell.row for url in files for cell in _live_or_archived(sample, url)]
             self.details["get_ms"] = 1000 * statistics.median(self._get_seconds(name, key) for key in keys)
-        return _output(files)
+        return _output(files, partial(_live_or_archived, hfile.check))
 
     def _get_seconds(self, table: TableName, key: bytes) -> float:
         started = time.perf_counter()
@@ -144,8 +147,17 @@ def _enter(folder: Path, env: Mapping[str, str]) -> None:
     os.environ.update(env)
 
 
-def _output(hfiles: Iterable[str]) -> Output:
+def _live_or_archived(read: Callable[[str], T], url: str) -> T:
+    """A compaction may replace a store's file while it is read."""
+    root, _, path = url.rpartition("/data/default/")
+    try:
+        return read(url)
+    except StorageError:
+        return read(f"{root}/archive/data/default/{path}")
+
+
+def _output(hfiles: Iterable[str], check: Callable[[str], hfile.Summary] = hfile.check) -> Output:
     with ThreadPoolExecutor(CORES) as pool:
-        files = list(pool.map(hfile.check, hfiles))
+        files = list(pool.map(check, hfiles))
     digest = sum(file.digest for file in files) % 2**64
     return Output(sum(file.cells for file in files), digest, sum(file.size for file in files))

@@ -148,7 +148,7 @@ def export_snapshot(trial: Trial) -> Output:
 
 
 def _write_zeros(folder: str, sizes: Sequence[int]) -> None:
-    zeros = memoryview(bytes(4 << 20))
+    zeros = bytes(4 << 20)
 
     def write(number: int) -> None:
         with storage.storage_for(folder).create(f"{folder}/{number}") as file:

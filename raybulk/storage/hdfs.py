@@ -164,7 +164,7 @@ class _Writer(io.RawIOBase):
 
     def write(self, data: ReadableBuffer) -> int:
         with _as_os_errors(self.name):
-            written = self._file.write(data)
+            written = self._file.write(bytes(data))  # the library copies any other buffer slowly
         self._position += written
         return written
 
