@@ -19,10 +19,11 @@ from benchmarks.meter import Usage, metered
 from benchmarks.services import CORES, Services
 from benchmarks.workloads import Workload
 from raybulk import storage
-from raybulk.errors import RaybulkError, StorageError
+from raybulk.errors import RaybulkError
 from raybulk.hbase import hfile
 from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import Family, Table, TableName
+from raybulk.hbase.reading.stored import at_first_place
 from raybulk.sandbox.ray_cluster import RayCluster
 
 T = TypeVar("T")
@@ -150,10 +151,7 @@ def _enter(folder: Path, env: Mapping[str, str]) -> None:
 def _live_or_archived(read: Callable[[str], T], url: str) -> T:
     """A compaction may replace a store's file while it is read."""
     root, _, path = url.rpartition("/data/default/")
-    try:
-        return read(url)
-    except StorageError:
-        return read(f"{root}/archive/data/default/{path}")
+    return at_first_place([url, f"{root}/archive/data/default/{path}"], read)
 
 
 def _output(hfiles: Iterable[str], check: Callable[[str], hfile.Summary] = hfile.check) -> Output:

@@ -29,6 +29,10 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The most common comes first.
+    pub const ALL: [Self; 5] =
+        [Self::Put, Self::Delete, Self::DeleteColumn, Self::DeleteFamily, Self::DeleteFamilyVersion];
+
     #[inline]
     pub fn from_code(code: u8) -> Option<Self> {
         match code {

@@ -17,16 +17,15 @@ use crate::text::{shown, utf8};
 use crate::value::Value;
 use crate::{Cause, Error};
 
-const KINDS: [Kind; 5] =
-    [Kind::Put, Kind::Delete, Kind::DeleteColumn, Kind::DeleteFamily, Kind::DeleteFamilyVersion];
-
 fn kind(value: Value) -> Result<Option<Kind>, Cause> {
-    let found = KINDS.into_iter().find(|kind| match value {
+    let found = Kind::ALL.into_iter().find(|kind| match value {
         Value::Int(code) => code == *kind as i128,
         Value::Text(name) => name.eq_ignore_ascii_case(kind.name().as_bytes()),
         _ => false,
     });
-    found.map(Some).ok_or_else(|| format!("{} is none of {}", shown(value), KINDS.map(Kind::name).join(", ")))
+    found
+        .map(Some)
+        .ok_or_else(|| format!("{} is none of {}", shown(value), Kind::ALL.map(Kind::name).join(", ")))
 }
 
 fn check_tags(tags: &[u8]) -> Result<(), Cause> {

@@ -119,11 +119,7 @@ impl Exporter {
 
 #[inline(always)]
 fn kind_named(name: &str) -> Kind {
-    let is_named = |kind: &Kind| kind.name() == name;
-    Some(Kind::Put)
-        .filter(is_named)
-        .or_else(|| (5..=14).filter_map(Kind::from_code).find(is_named))
-        .expect("a scan names known types")
+    Kind::ALL.into_iter().find(|kind| kind.name() == name).expect("a scan names known types")
 }
 
 fn unwritable(cause: impl ToString) -> Error {
