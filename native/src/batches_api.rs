@@ -68,6 +68,11 @@ impl Submitting<'_> {
 }
 
 impl CellSink for Submitting<'_> {
+    #[inline(always)]
+    fn is_rehearsal(&self) -> bool {
+        self.batches.is_rehearsal()
+    }
+
     #[inline]
     fn start_row(&mut self, row: &[u8]) -> Result<(), Error> {
         self.batches.start_row(row)?;

@@ -49,6 +49,9 @@ def test_a_load_into_hbase_2_5(load, monkeypatch, with_kerberos):
         if not with_kerberos:
             load.run("--replace")
             load.check()
+        load.table += "_by_puts"
+        load.run("--mode", "direct")
+        load.check()
         (server,) = Cluster(load.table).servers()
         direct = Cluster(f"hbase://{server}/{load.table}?registry=rpc")
         assert direct.version().startswith("2.5")

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::ops::Range;
 
-use hfile::{Cell, KeyValue, Kind, append, assign, put_in_cell_block};
+use hfile::{Cell, KeyValue, Kind, assign, put_in_cell_block};
 
 use crate::Error;
 use crate::layout::CellSink;
@@ -82,17 +82,14 @@ impl MutationBatch {
     pub fn call(&self, start: usize, end_key: &[u8], durability: usize) -> (usize, Vec<u8>, Range<usize>) {
         let rest = &self.mutations[start..];
         let taken = &rest[..rest.partition_point(|each| end_key.is_empty() || self.row_of(each) < end_key)];
-        let mut actions = Vec::with_capacity(taken.iter().map(|each| each.row_length + 24).sum());
+        let mut actions = Vec::with_capacity(taken.len() * 16);
         for (index, mutation) in taken.iter().enumerate() {
-            let (row, kind) = (self.row_of(mutation), if mutation.is_delete { 3 } else { 2 });
-            let numbers = [(2, kind), (6, durability), (8, mutation.cells)];
-            let size =
-                head_size(row.len()) + row.len() + numbers.map(|(_, n)| head_size(n)).iter().sum::<usize>();
+            // With no row of its own, a mutation takes that of its first cell.
+            let numbers = [(2, if mutation.is_delete { 3 } else { 2 }), (6, durability), (8, mutation.cells)];
+            let size = numbers.map(|(_, number)| head_size(number)).iter().sum();
             put_length(3, head_size(index) + head_size(size) + size, &mut actions);
             put_number(1, index, &mut actions);
             put_length(2, size, &mut actions);
-            put_length(1, row.len(), &mut actions);
-            append(&mut actions, [row]);
             for (field, number) in numbers {
                 put_number(field, number, &mut actions);
             }
@@ -106,7 +103,7 @@ impl MutationBatch {
 pub struct MutationBatches {
     families: Vec<String>,
     most_rows: usize,
-    /// None for a rehearsal, whose batches have counts and no cells.
+    /// None for a rehearsal, whose batches hold no cells.
     most_bytes: Option<usize>,
     open: MutationBatch,
     row: Vec<u8>,
@@ -151,6 +148,11 @@ impl MutationBatches {
 }
 
 impl CellSink for MutationBatches {
+    #[inline(always)]
+    fn is_rehearsal(&self) -> bool {
+        self.most_bytes.is_none()
+    }
+
     #[inline]
     fn start_row(&mut self, row: &[u8]) -> Result<(), Error> {
         self.end_row();

@@ -5,6 +5,7 @@ use runs::Record;
 
 use crate::bundle::{Item, Kept};
 use crate::layout::{Candidate, CellSink, Layout, WriteCounts};
+use crate::plan::Operation;
 use crate::resolve::{Resolver, RowDeletes};
 use crate::{Error, sort_key};
 
@@ -76,6 +77,9 @@ impl<'a, 'b, S: CellSink> ItemWriter<'a, 'b, S> {
         let mut cells = self.layout.read(item);
         if !(cells.is_ordered() && deletes.is_empty()) {
             return self.resolver.write(row, &[item], deletes, self.counts, self.sink);
+        }
+        if self.sink.is_rehearsal() && cells.head.operation == Operation::Put {
+            return Ok(());
         }
         if cells.head.operation.marks_families() {
             cells.write_family_markers(row, self.sink)?;

@@ -15,6 +15,12 @@ const TTL_TAG: u8 = 8;
 
 /// Takes cells in HBase's order within each family.
 pub trait CellSink {
+    /// Whether it only looks for faults, and so can do without the puts of a record that has no rival.
+    #[inline(always)]
+    fn is_rehearsal(&self) -> bool {
+        false
+    }
+
     /// Called once a row, before its cells.
     fn start_row(&mut self, row: &[u8]) -> Result<(), Error>;
 
