@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import ray
 from ray.exceptions import ObjectLostError, OutOfDiskError, RayError, RayTaskError
@@ -14,6 +14,8 @@ import raybulk
 from raybulk import storage
 from raybulk.errors import ClusterError, RaybulkError, StorageError
 from raybulk.shuffle.pieces import RecomputedError
+
+R = TypeVar("R")
 
 _GRACE_SECONDS = 2
 SHIPPING_ADVICE = "install the same raybulk on every node, or ship it in the job's runtime environment"
@@ -30,6 +32,12 @@ class WorkerSettings:
                 f"a worker has raybulk {raybulk.__version__}, not {self.version}; {SHIPPING_ADVICE}"
             )
         storage.configure(self.storage)
+
+
+def run_with(worker: WorkerSettings, function: Callable[..., R], *arguments: Any) -> R:
+    """The body of a task."""
+    worker.apply()
+    return function(*arguments)
 
 
 def cancel_unfinished(calls: Sequence[ray.ObjectRef[Any]]) -> None:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from raybulk.errors import StorageError, UsageError, did_you_mean
 from raybulk.hbase.reading.source import plan_table
+from raybulk.hbase.reading.tasks import BYTES_WORTH_RAY
 from raybulk.job.job import Job, make_job
 from raybulk.run.documents import storage_errors
 from raybulk.run.report import Report
@@ -19,15 +21,17 @@ from raybulk.sources.sequence_header import CODECS, EXPORT_CLASSES, SequenceHead
 from raybulk.storage import join, storage_for
 from raybulk.threads import in_threads
 from raybulk.tools.arguments import Arguments, row_key
+from raybulk.tools.export_files import Exported, export_split
 from raybulk.tools.tool import Outcome, Settings, Work, scan_settings
 
 if TYPE_CHECKING:
     from raybulk.sources.base import Split
-    from raybulk.tools.export_files import Exported
 
 _SCAN = "hbase.mapreduce.scan"
 _COMPRESS = "mapreduce.output.fileoutputformat.compress"
 _FILE_BYTES = 1 << 30
+# A split spends much of its time waiting for a server.
+_SPLITS_PER_CORE = 2
 
 
 def translate(arguments: Arguments, settings: Settings) -> Work:
@@ -108,27 +112,34 @@ class _Export:
                 storage.delete(folder)
 
     def _write(self, splits: Sequence[Split], folder: str) -> list[Exported]:
+        write = partial(export_split, header=self.header, folder=folder)
+        if sum(split.size for split in splits) > BYTES_WORTH_RAY:
+            return self._write_on_ray(write, splits, folder)
+        return in_threads(write, splits, _SPLITS_PER_CORE * (self.job.workers or os.cpu_count() or 1))
+
+    def _write_on_ray(
+        self, write: Callable[[Split], Exported], splits: Sequence[Split], folder: str
+    ) -> list[Exported]:
         import ray
 
         from raybulk.shuffle.nodes import check_nodes, near, working_nodes
         from raybulk.shuffle.session import connect
-        from raybulk.shuffle.worker import WorkerSettings, cancel_unfinished, explained_failures
-        from raybulk.tools.export_files import TASKS_PER_CORE, export_split
+        from raybulk.shuffle.worker import WorkerSettings, cancel_unfinished, explained_failures, run_with
 
         connect()
         nodes = working_nodes(self.job.workers)
         able = check_nodes(nodes, (), folder)
         is_anywhere = able == working_nodes()
+        task: Any = ray.remote(num_cpus=1 / _SPLITS_PER_CORE, max_retries=5)(run_with)
         worker, tasks, running = WorkerSettings(), [], list[Any]()
         try:
             with explained_failures():
                 for number, split in enumerate(splits):
-                    if len(running) >= TASKS_PER_CORE * sum(node.cores for node in able):
+                    if len(running) >= _SPLITS_PER_CORE * sum(node.cores for node in able):
                         done, running = ray.wait(running)
                         ray.get(done)
                     place = "SPREAD" if is_anywhere else near(able[number % len(able)].id)
-                    task = export_split.options(scheduling_strategy=place)
-                    tasks.append(task.remote(worker, split, self.header, folder))
+                    tasks.append(task.options(scheduling_strategy=place).remote(worker, write, split))
                     running.append(tasks[-1])
                 return list(ray.get(tasks))
         except BaseException:

@@ -1,4 +1,4 @@
-"""The Ray task that writes one split of a table to one file."""
+"""Writes one split of a table to one file."""
 
 from __future__ import annotations
 
@@ -8,20 +8,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
-import ray
-
 from raybulk import _native
 from raybulk.run.documents import storage_errors
 from raybulk.storage import join, storage_for
 
 if TYPE_CHECKING:
     from raybulk._native import ArrowData
-    from raybulk.shuffle.worker import WorkerSettings
     from raybulk.sources.base import Split
     from raybulk.sources.sequence_header import SequenceHeader
 
-# A task spends most of its time waiting for a region server.
-TASKS_PER_CORE = 2
 _ROW_GROUP_BYTES = 64 << 20
 
 
@@ -31,12 +26,8 @@ class Exported:
     counts: Counter[str]  # under the report's names
 
 
-@ray.remote(num_cpus=1 / TASKS_PER_CORE, max_retries=5)
-def export_split(
-    worker: WorkerSettings, split: Split, header: SequenceHeader | None, folder: str
-) -> Exported:
+def export_split(split: Split, header: SequenceHeader | None, folder: str) -> Exported:
     """Each execution has a file of its own, so one that dies leaves nothing in the way of the next."""
-    worker.apply()
     exported = Exported(join(folder, uuid.uuid4().hex), Counter())
 
     def batches() -> Iterator[ArrowData]:

@@ -12,14 +12,12 @@ from raybulk.hbase.client import Cluster
 from raybulk.hbase.model import Selection
 from raybulk.hbase.reading.scan import Part, Rows, Scan
 from raybulk.hbase.reading.source import plan_parts
-from raybulk.hbase.reading.tasks import in_tasks, task_bytes
+from raybulk.hbase.reading.tasks import BYTES_WORTH_RAY, in_tasks, task_bytes
 from raybulk.hbase.url import TableUrl
 from raybulk.threads import in_threads
 from raybulk.tools.arguments import Arguments, row_range, time_range, whole_number
 from raybulk.tools.tool import Outcome, Settings, Work
 
-# One machine counts a smaller snapshot in seconds, which is not worth starting Ray for.
-_SNAPSHOT_BYTES_FOR_RAY = 8 << 30
 _SCANS_PER_SERVER = 4
 _MOST_SCANS = 128
 
@@ -64,7 +62,7 @@ class _Count:
         planned = plan_parts(str(self.url), Scan(whole, self.selection, first_cells=True), task_bytes)
         cut = (part.within(rows) for part in planned for rows in self.ranges)
         parts = [part for part in cut if part.rows]
-        if self.url.snapshot and sum(part.size for part in planned) > _SNAPSHOT_BYTES_FOR_RAY:
+        if self.url.snapshot and sum(part.size for part in planned) > BYTES_WORTH_RAY:
             rows = sum(in_tasks(_count, parts))
         else:
             rows = sum(in_threads(_count, parts, self._threads()))

@@ -96,7 +96,9 @@ def test_we_import_hbases_export(theirs, ours, tables, filled, hdfs_folder):
     assert all(map(tables.cluster.store_files, tables.cluster.regions(TableName.parse(direct))))
 
 
-def test_parquet_goes_out_and_in(theirs, ours, tables, filled, hdfs_folder):
+@pytest.mark.parametrize("bytes_for_ray", [0, 2**40])
+def test_parquet_goes_out_and_in(theirs, ours, tables, filled, hdfs_folder, monkeypatch, bytes_for_ray):
+    monkeypatch.setattr("raybulk.tools.export.BYTES_WORTH_RAY", bytes_for_ray)
     [copy] = tables.new(1)
     ours("export", RAW, filled, hdfs_folder, "100", format="parquet")
     files = list_files([hdfs_folder])
@@ -161,7 +163,7 @@ def test_rowcounter(theirs, ours, filled, snapshot_url, words):
 def test_a_snapshot_is_never_taken_for_its_table(
     ours, tables, hbase_url, tmp_path, monkeypatch, bytes_for_ray
 ):
-    monkeypatch.setattr("raybulk.tools.rowcounter._SNAPSHOT_BYTES_FOR_RAY", bytes_for_ray)
+    monkeypatch.setattr("raybulk.tools.rowcounter.BYTES_WORTH_RAY", bytes_for_ray)
     [table], snapshot = tables.new(1), tables.name()
     url, columns = f"{hbase_url}/{table}?snapshot={snapshot}", "-Dimporttsv.columns=HBASE_ROW_KEY,a:q"
     for name in ("before", "after"):

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from raybulk import storage
-
 T = TypeVar("T")
 R = TypeVar("R")
+
+# One machine reads less than this in seconds, which is not worth starting Ray and its workers for.
+BYTES_WORTH_RAY = 8 << 30
 
 
 def task_bytes(total: int) -> int:
@@ -19,20 +20,15 @@ def in_tasks(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     import ray
 
     from raybulk.shuffle.session import connect
-    from raybulk.shuffle.worker import cancel_unfinished, explained_failures
+    from raybulk.shuffle.worker import WorkerSettings, cancel_unfinished, explained_failures, run_with
 
     connect()
-    task: Any = ray.remote(_call)
-    configuration = storage.configuration()
-    pending = [task.remote(function, item, configuration) for item in items]
+    task: Any = ray.remote(run_with)
+    worker = WorkerSettings()
+    pending = [task.remote(worker, function, item) for item in items]
     try:
         with explained_failures():
             return list(ray.get(pending))
     except BaseException:
         cancel_unfinished(pending)
         raise
-
-
-def _call(function: Callable[[T], R], item: T, configuration: Any) -> R:
-    storage.configure(configuration)
-    return function(item)
