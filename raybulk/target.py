@@ -95,6 +95,10 @@ class Format(RecordFormat, Protocol):
     def needs_order(self) -> bool:
         """Whether the result depends on the order of the input."""
 
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether it takes cell records and leaves each in its row. It is then a `CopyFormat`."""
+
     def show_key(self, key: bytes) -> str: ...
 
     def preview(self, records: Sorted, facts: Facts, limit: int) -> list[dict[str, Any]]:
@@ -102,6 +106,15 @@ class Format(RecordFormat, Protocol):
 
     def pinned(self, facts: Facts) -> dict[str, Any]:
         """Settings that state every encoding which the data decided."""
+
+
+class CopyFormat(Format, Protocol):
+    def sort_key(self, row: bytes) -> bytes: ...
+
+    def row_key(self, sort_key: bytes) -> bytes: ...
+
+    def suffices(self, facts: Facts, more: Facts) -> bool:
+        """Whether writers that are made for `facts` can take the records that gave `more`."""
 
 
 class RangeWriter(Protocol):

@@ -51,6 +51,7 @@ class RowMapper:
 @dataclass(frozen=True)
 class RowFormat:
     rows: RowSpec
+    keeps_rows = False
 
     @property
     def needs_order(self) -> bool:

@@ -88,6 +88,10 @@ class CellFormat:
         return bool(rules & {"first", "last"})
 
     @property
+    def keeps_rows(self) -> bool:
+        return self.spec.cell_records and "key" not in self.spec.stated and not self.spec.tables
+
+    @property
     def timestamp_ms(self) -> int:
         """Of every cell whose row gives none."""
         return self.spec.timestamp_ms
@@ -97,6 +101,9 @@ class CellFormat:
 
     def merge_facts(self, facts: CellFacts, more: CellFacts) -> CellFacts:
         return facts.merge(more)
+
+    def suffices(self, facts: CellFacts, more: CellFacts) -> bool:
+        return replace(facts.merge(more), time_range=facts.time_range) == facts
 
     def encodings(self, facts: CellFacts) -> dict[str, str]:
         return {column.name: column.encoding for column in self.columns(facts)}

@@ -9,8 +9,9 @@ from dataclasses import asdict
 from typing import cast
 
 from raybulk.errors import ClusterError, PartialLoadError, RaybulkError
+from raybulk.run.copying import Copy
 from raybulk.run.folder import RunFolder
-from raybulk.run.intake import Intake
+from raybulk.run.intake import Intake, budget_for
 from raybulk.run.manifest import Manifest
 from raybulk.run.plan import RunPlan
 from raybulk.run.progress import Progress
@@ -19,7 +20,7 @@ from raybulk.run.work import Work
 from raybulk.shuffle.nodes import Node, check_nodes, working_nodes
 from raybulk.shuffle.pieces import Range, RecomputedError
 from raybulk.shuffle.ranges import take_ranges, writer_edges
-from raybulk.shuffle.sorting import Sort
+from raybulk.shuffle.sorting import Shape, Sort
 from raybulk.shuffle.worker import explained_failures
 from raybulk.shuffle.writer import Destination, Written
 from raybulk.shuffle.writing import Writers
@@ -51,11 +52,21 @@ class Builder:
             nodes = working_nodes(work.job.workers)
             writing = check_nodes(nodes, work.input.files, destination.folder)
             with closing(Writers(writing, destination, work.input.size or 0)) as writers:
-                intake = Intake(work, nodes, writers, join(self._folder.url, "rejects"))
-                sort = intake.run(self._progress)
-                written = self._write(sort, writers, writing)
+                if work.needs_sort:
+                    intake = Intake(work, nodes, writers, join(self._folder.url, "rejects"))
+                    sort = intake.run(self._progress)
+                    written = self._write(sort, writers, writing)
+                    counts, facts, reject_files, shape = (
+                        intake.counts,
+                        sort.facts,
+                        intake.reject_files,
+                        sort.shape,
+                    )
+                else:
+                    copy = Copy(work, budget_for(work.job, writing, work.input.size), writing)
+                    written = copy.run(writers, self._progress)
+                    counts, facts, reject_files, shape = copy.counts, copy.facts, [], Shape()
         files = sorted((file for part in written for file in part.files), key=lambda file: file.first_key)
-        counts = intake.counts
         for part in written:
             counts.update(part.counts)
         counts.update(files=len(files), bytes_written=sum(file.size for file in files))
@@ -63,11 +74,11 @@ class Builder:
             counts["cells_written"] = sum(file.cells for file in files)
         notes = {
             "stages": balanced_stages(counts),
-            "encodings": {} if sort.facts is None else work.target.format.encodings(sort.facts),
+            "encodings": {} if facts is None else work.target.format.encodings(facts),
             "checks": work.checks,
-            "reject_files": intake.reject_files,
+            "reject_files": reject_files,
             "files_by_node": dict(Counter(part.node for part in written for _ in part.files)),
-            "shuffle": asdict(sort.shape),
+            "shuffle": asdict(shape),
         }
         plan, layout = self._plan, work.target.layout()
         is_ours = bool(destination.folder)
@@ -78,7 +89,10 @@ class Builder:
     def _write(self, sort: Sort, writers: Writers, nodes: list[Node]) -> list[Written]:
         target, spread = self._work.target, sort.spread()
         boundaries = target.boundaries(spread.for_target())
-        ranges = take_ranges(sort, spread, writer_edges(sort, spread, boundaries))
+        edges = writer_edges(
+            sort.budget, spread, boundaries, target.format.row_start, sort.lanes.node_edges()
+        )
+        ranges = take_ranges(sort, spread, edges)
         if not ranges:
             return []
         if self._work.job.mode == "files":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 
+from raybulk.job.job import Job
 from raybulk.run.documents import storage_errors
 from raybulk.run.progress import Progress
 from raybulk.run.work import Work, too_many_bad_rows
@@ -19,6 +20,11 @@ from raybulk.shuffle.writing import Writers
 from raybulk.sources.base import Split
 from raybulk.sources.rejects import RejectFiles
 from raybulk.storage import storage_for
+
+
+def budget_for(job: Job, nodes: Sequence[Node], total: int | None) -> Budget:
+    cores = sum(node.cores for node in nodes)
+    return Budget(job.memory, cores, len(nodes), total, has_all_cores=job.workers is None)
 
 
 class Intake:
@@ -57,8 +63,7 @@ class Intake:
         return sort
 
     def _budget(self, total: int | None) -> Budget:
-        job, cores = self._work.job, sum(node.cores for node in self._nodes)
-        return Budget(job.memory, cores, len(self._nodes), total, has_all_cores=job.workers is None)
+        return budget_for(self._work.job, self._nodes, total)
 
     def _group(
         self, stage: Stage, budget: Budget, splits: Iterable[Split], progress: Progress

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from raybulk.errors import InputError, UsageError
 from raybulk.hooks.calling import Hook
 from raybulk.hooks.loading import find_hook, pack_hook
+from raybulk.shuffle.reading import bad_row_error
 from raybulk.sources.inputs import Input, plan_input
 
 if TYPE_CHECKING:
@@ -26,6 +27,16 @@ class Work:
     reduce: Hook | None
     reduce_by: Sequence[str]
     checks: dict[str, str]
+
+    @property
+    def needs_sort(self) -> bool:
+        """Direct mode needs the sort's runs to read twice, and only its tasks set bad rows aside."""
+        job = self.job
+        stays_in_order = (
+            self.input.is_by_row and self.target.format.keeps_rows and not (self.map or self.reduce)
+        )
+        # The splits of an input are too coarse a sample for a stated number of regions.
+        return not stays_in_order or job.mode != "files" or bool(job.bad_rows_allowed() or job.regions)
 
     def note(self, checks: Sequence[Check]) -> None:
         self.checks.update((check.name, check.outcome) for check in checks)
@@ -52,7 +63,7 @@ class Work:
 
 def too_many_bad_rows(job: Job, count: int, first: str | None, folder: str) -> InputError:
     if not job.bad_rows_allowed():
-        return InputError(f"{first} (max_errors lets bad rows go to a reject file)")
+        return bad_row_error(first)
     return InputError(
         f"{count:,} bad rows exceed max_errors ({job.max_errors}){folder}; the first is {first}"
     )

@@ -73,6 +73,7 @@ class Range:
     pieces: Sequence[Piece]
     size: int
     node: str
+    reading = None  # a `Stretch` has one
 
     @property
     def is_spilled(self) -> bool:

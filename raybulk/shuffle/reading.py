@@ -6,10 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from raybulk.errors import InputError
+
 if TYPE_CHECKING:
     from raybulk.sources.base import Batch, Rejects, Split
 
 MapHook = Callable[["Batch", str], Iterator["Batch"]]
+
+
+def bad_row_error(description: str | None) -> InputError:
+    """For a job that allows none."""
+    return InputError(f"{description} (max_errors lets bad rows go to a reject file)")
 
 
 def mapped_batches(

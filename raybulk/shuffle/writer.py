@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import ray
@@ -19,8 +19,10 @@ from raybulk._native import Sorted
 from raybulk.errors import StorageError
 from raybulk.run.documents import storage_errors
 from raybulk.run.scratch import scratch_errors, scratch_folder
+from raybulk.shuffle.nodes import own_node
 from raybulk.shuffle.pieces import Range
 from raybulk.shuffle.spill import make_room
+from raybulk.shuffle.stretches import Reading, Stretch
 from raybulk.shuffle.worker import WorkerSettings
 from raybulk.storage.uncached import uncached
 from raybulk.target import Counts, DataFile, WriterFactory
@@ -66,6 +68,7 @@ class Written:
     records: int
     digest: int
     node: str
+    reading: Reading | None
 
 
 # No CPU is reserved: a lost piece is rebuilt by a task that needs one while the writer waits for it.
@@ -100,7 +103,7 @@ class Writer:
         return destination.spill_folder(), make_room(destination.spill_folder())
 
     def write(
-        self, destination: Destination, factory: WriterFactory, keys: Range, index: int, count: int
+        self, destination: Destination, factory: WriterFactory, keys: Range | Stretch, index: int, count: int
     ) -> Written:
         destination.worker.apply()
         name = f"{index:06x}{count:06x}{secrets.token_hex(6)}"
@@ -131,15 +134,15 @@ class Writer:
             wait(uploads)
             shutil.rmtree(folder, ignore_errors=True)
         files = [staged.result() for staged in uploads]
-        return Written(files, dict(writer.counts()), records, digest, ray.get_runtime_context().get_node_id())
+        return Written(files, dict(writer.counts()), records, digest, own_node(), keys.reading)
 
     @contextmanager
-    def _turn(self, keys: Range) -> Iterator[Iterator[Sorted]]:
+    def _turn(self, keys: Range | Stretch) -> Iterator[Iterator[Sorted]]:
         """Holds a core. The range that is next up fetches its first window while it waits for one."""
         with self._next_up:
             self._raise_if_stopped()
             later = keys.windows()
-            windows = chain(iter([next(later)]), later)  # a spent iterator lets go of its list
+            windows = chain(iter([*islice(later, 1)]), later)  # a spent iterator lets go of its list
             self._cores.acquire()
         try:
             self._raise_if_stopped()

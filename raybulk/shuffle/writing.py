@@ -6,15 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import ray
 
 from raybulk.shuffle import idle
 from raybulk.shuffle.nodes import Node, near
 from raybulk.shuffle.pieces import Range
+from raybulk.shuffle.stretches import Stretch
 from raybulk.shuffle.writer import Destination, Writer, Written
 from raybulk.target import WriterFactory
+
+Keys = TypeVar("Keys", Range, Stretch)
 
 _CORES_PER_ACTOR = 8
 # More ranges than cores, so that encoding goes on while finished ranges wait for their uploads.
@@ -52,7 +55,7 @@ class Writers:
         needed = min(total // (4 * len(nodes)), _MOST_SCRATCH_ASKED)
         self._prepared = [actor.handle.prepare.remote(destination, needed) for actor in self._actors]
         # Holding a range keeps its files.
-        self._running: dict[ray.ObjectRef[Written], tuple[_Actor, Range]] = {}
+        self._running: dict[ray.ObjectRef[Written], tuple[_Actor, Range | Stretch]] = {}
 
     def check(self, *, wait: bool) -> None:
         """Raises if a writer has found its scratch folder or the destination unfit."""
@@ -66,16 +69,16 @@ class Writers:
         return ray.get(self._actors[0].handle.open_spill.remote(self._destination))  # type: ignore[no-any-return]
 
     def write(
-        self, factory: WriterFactory, ranges: list[Range], advance: Callable[[int], None]
+        self, factory: WriterFactory, ranges: list[Keys], advance: Callable[[int], None]
     ) -> list[Written]:
-        """Empties `ranges`, so that pieces are freed as it goes."""
+        """Results in order. Empties `ranges`, so that pieces are freed as it goes."""
         self.check(wait=True)
         index_of = {keys.low: index for index, keys in enumerate(ranges)}
         waiting = _queues(ranges)
         ranges.clear()
         shared = ray.put(self._destination), ray.put(factory)
         busy: Counter[_Actor] = Counter()
-        written: list[Written] = []
+        written: dict[bytes, Written] = {}
         while True:
             for depth in range(1, _RANGES_PER_CORE + 1):
                 for actor in self._actors:
@@ -90,12 +93,14 @@ class Writers:
                         self._running[call] = actor, queue.pop()
                         busy[actor] += 1
             if not self._running:
-                return written
+                return [written[low] for low in index_of]
             [done], _ = ray.wait(list(self._running))
-            written.append(ray.get(done))
+            part: Written = ray.get(done)
             actor, keys = self._running.pop(done)
+            written[keys.low] = part
             busy[actor] -= 1
-            advance(keys.size)
+            if not (part.reading and part.reading.stopped_at):
+                advance(keys.size)
 
     def close(self) -> None:
         stops = [actor.handle.stop.remote() for actor in self._actors] if self._running else []
@@ -108,10 +113,10 @@ class Writers:
                 ray.kill(actor.handle)
 
 
-def _queues(ranges: Sequence[Range]) -> dict[str, list[Range]]:
+def _queues(ranges: Sequence[Keys]) -> dict[str, list[Keys]]:
     """By node, the next range last: large ones, then by key, as neighbours share pieces."""
     largest = max((keys.size for keys in ranges), default=0)
-    queues: dict[str, list[Range]] = defaultdict(list)
+    queues: dict[str, list[Keys]] = defaultdict(list)
     for keys in reversed(sorted(ranges, key=lambda keys: keys.size * 2 <= largest)):  # noqa: C413
         queues[keys.node].append(keys)
     return queues

@@ -46,3 +46,13 @@ class Split(Protocol):
         """About how many bytes its rows take in memory."""
 
     def read(self) -> Iterator[Batch]: ...
+
+
+class RowSplit(Split, Protocol):
+    """The cell records of a range of rows, in order. A batch holds whole rows."""
+
+    @property
+    def start(self) -> bytes: ...
+
+    def within(self, start: bytes, stop: bytes) -> RowSplit | None:
+        """Its part in that range, if it has one. An empty key is an open end."""

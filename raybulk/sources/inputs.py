@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from raybulk.errors import UsageError
@@ -24,6 +25,7 @@ class Input:
     size: int | None = None
     files: Sequence[Entry] = ()
     has_order: bool = True
+    is_by_row: bool = False  # whether its splits are `RowSplit`s, in order
     open_ended: bool = False  # see `FileInput`
     needs_ray: bool = False  # whether even a look at its splits does
     checksum: Callable[[], int | None] = lambda: None
@@ -41,7 +43,8 @@ def plan_input(job: Job, data: Any, named: Sequence[str], *, others: bool) -> In
         raise UsageError("no source is given")
     if reads_tables(job):
         size = sum(split.size for split in table_splits(job, None))
-        return Input(lambda split_bytes: splits_with_fields(job, split_bytes, named), size)
+        is_by_row = len(job.sources) == 1 and job.read_as is None
+        return Input(partial(splits_with_fields, job, named=named), size, is_by_row=is_by_row)
     found = plan_files(job.sources, job, named, others=others, split_bytes=lambda total: total)
     size = sum(split.size for split in found.splits)
     return Input(found.resplit, size, found.files, open_ended=found.open_ended)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from raybulk import _native, storage
 from raybulk.errors import InputError, UsageError
-from raybulk.hbase.reading.scan import NoCells, Part, Scan, Source, make_scan
+from raybulk.hbase.reading.scan import NoCells, Part, Rows, Scan, Source, make_scan
 from raybulk.hbase.reading.tasks import in_tasks
 from raybulk.hbase.reading.typed import columns_to_scan, pivot_plan, with_fields
 from raybulk.hbase.url import TableUrl, is_table_url
@@ -36,6 +36,14 @@ class TableSplit:
     @property
     def size(self) -> int:
         return self.part.size
+
+    @property
+    def start(self) -> bytes:
+        return self.part.rows.start
+
+    def within(self, start: bytes, stop: bytes) -> TableSplit | None:
+        part = self.part.within(Rows(start, stop))
+        return replace(self, part=part) if part.rows else None
 
     def read(self) -> Iterator[RecordBatch]:
         for records in self.part.read():

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 1 << 20
 _LOADED_WITH_ID = re.compile(r"_SeqId_([0-9]{1,18})_")
 
 
