@@ -5,19 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.contenders import Task, contender, own
+from benchmarks.contenders.tools import is_plain_tsv
 from benchmarks.meter import Usage, metered
 from benchmarks.trial import Output, Trial
-from benchmarks.workloads import TIMESTAMP, Workload
+from benchmarks.workloads import TIMESTAMP
 
 DIRECT = Task("Direct writes")
 _BATCH_ROWS = 5000
 _IDLE_SECONDS = 10
-
-
-def _is_plain_tsv(workload: Workload) -> bool:
-    return workload.format == "tsv" and not (
-        workload.is_sparse or workload.is_long_form or workload.own_settings
-    )
 
 
 def _put_lines(port: int, table: str, files: Sequence[Path], columns: Sequence[bytes]) -> None:
@@ -32,7 +27,7 @@ def _put_lines(port: int, table: str, files: Sequence[Path], columns: Sequence[b
                     batch.put(key, dict(zip(columns, values, strict=True)))
 
 
-@contender("happybase", DIRECT, _is_plain_tsv)
+@contender("happybase", DIRECT, is_plain_tsv)
 def loop(trial: Trial) -> Output:
     """One Python process that puts each line through the Thrift gateway, in batches of 5,000 rows."""
     table, call = trial.table(), trial.python()
@@ -49,7 +44,7 @@ def _idle_cores(trial: Trial) -> float:
     return idle.cpu_s / idle.wall_s
 
 
-@contender("raybulk-direct", DIRECT, _is_plain_tsv)
+@contender("raybulk-direct", DIRECT, is_plain_tsv)
 def direct(trial: Trial) -> Output:
     """The whole process of `raybulk load --mode direct`, on a Ray cluster that is already up."""
     table = trial.table()

@@ -1,22 +1,20 @@
 """The tools that raybulk replaces, each against HBase's own with the same arguments."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from benchmarks.contenders import Task, contender
 from benchmarks.contenders.importtsv import mapreduce
 from benchmarks.contenders.own import RAYBULK, command, run_cold
-from benchmarks.services import CORES
 from benchmarks.trial import Output, Trial
 from benchmarks.workloads import TIMESTAMP, Workload
-from raybulk import storage
 from raybulk.hbase.model import TableName
-from raybulk.threads import in_threads
 
 # Runs the tool, with -D properties and further arguments, and is timed.
 Run = Callable[..., None]
 COUNT = Task("Counting rows", writes_every_cell=False)
-_EXPORT = Task("Export to HDFS")
+EXPORT = Task("Export to HDFS")
+COPY_SNAPSHOT = Task("Copying a snapshot by bulk load")
 _SCANS = {"hbase.client.scanner.caching": 1000, "hbase.export.scanner.caching": 1000}
 
 
@@ -43,7 +41,7 @@ def snapshot_url(trial: Trial) -> str:
     return f"{trial.url(name)}?snapshot={name}"
 
 
-def _exported(trial: Trial) -> str:
+def exported(trial: Trial) -> str:
     folder = trial.hdfs_folder()
     _untimed(trial, *RAYBULK, "export", loaded_table(trial), folder)
     return folder
@@ -64,14 +62,14 @@ def _export(trial: Trial, run: Run, source: Callable[[Trial], str] = loaded_tabl
 
 def _import(trial: Trial, run: Run) -> Output:
     table = trial.table()
-    run({}, table, _exported(trial))
+    run({}, table, exported(trial))
     return trial.cells_of(table)
 
 
 def _import_files(trial: Trial, run: Run) -> Output:
     files = trial.folder / "out"
     options = {"import.bulk.output": files.as_uri(), "mapreduce.task.io.sort.mb": 700}
-    run(options, trial.table(), _exported(trial))
+    run(options, trial.table(), exported(trial))
     return trial.hfiles_in(files)
 
 
@@ -104,7 +102,7 @@ def _completebulkload(trial: Trial, run: Run) -> Output:
     return trial.cells_of(table)
 
 
-def _is_plain_tsv(workload: Workload) -> bool:
+def is_plain_tsv(workload: Workload) -> bool:
     is_plain = not (workload.is_sparse or workload.is_long_form or workload.own_settings)
     return is_plain and workload.format == "tsv"
 
@@ -118,7 +116,7 @@ def _run_ours(trial: Trial, tool: str, properties: Mapping[str, object], *argume
 def _add(name: str, java_class: str, task: Task, use: Callable[[Trial, Run], Output]) -> None:
     tool = name.partition("-")[0]
 
-    @contender(f"tool-{name}", task, _is_plain_tsv)
+    @contender(f"tool-{name}", task, is_plain_tsv)
     def theirs(trial: Trial) -> Output:
         """HBase 2.6's own tool; a slot for each core; 6 GB heap; scanner caching of 1,000 or more."""
 
@@ -135,47 +133,24 @@ def _add(name: str, java_class: str, task: Task, use: Callable[[Trial, Run], Out
 
         return use(trial, run)
 
-    @contender(f"raybulk-tool-{name}", task, _is_plain_tsv)
+    @contender(f"raybulk-tool-{name}", task, is_plain_tsv)
     def ours(trial: Trial) -> Output:
         """The whole process of raybulk's tool, with the same arguments, on a Ray cluster that is up."""
         return use(trial, partial(_run_ours, trial, tool))
 
 
-@contender("raybulk-tool-export-snapshot", _EXPORT, _is_plain_tsv)
+@contender("raybulk-tool-export-snapshot", EXPORT, is_plain_tsv)
 def export_snapshot(trial: Trial) -> Output:
     """The whole process of `raybulk export` on a snapshot of the table, which HBase's Export cannot read."""
     return _export(trial, partial(_run_ours, trial, "export"), snapshot_url)
 
 
-def _write_zeros(folder: str, sizes: Sequence[int]) -> None:
-    zeros = bytes(4 << 20)
-
-    def write(number: int) -> None:
-        with storage.storage_for(folder).create(f"{folder}/{number}") as file:
-            for start in range(0, sizes[number], len(zeros)):
-                file.write(zeros[: sizes[number] - start])
-
-    in_threads(write, range(len(sizes)), 2 * CORES)
-
-
-@contender("hdfs-write-alone", _EXPORT, _is_plain_tsv)
-def write_alone(trial: Trial) -> None:
-    """One process writes zeros to HDFS through hdfs-native, in files of the export's sizes."""
-    exported, call = _exported(trial), trial.python(trial.services.hbase.status().env)
-    sizes = [file.size for file in storage.storage_for(exported).list(exported)]
-    storage.storage_for(exported).delete(exported)
-    trial.services.stop_ray()
-    call(_write_zeros, trial.hdfs_folder(), [1])
-    with trial.timed():
-        call(_write_zeros, trial.hdfs_folder(), sizes)
-
-
 _add("rowcounter", "RowCounter", COUNT, _rowcounter)
-_add("export", "Export", _EXPORT, _export)
+_add("export", "Export", EXPORT, _export)
 _add("import", "Import", Task("Import by Puts"), _import)
 _add("import-files", "Import", Task("Import to HFiles"), _import_files)
 _add("copytable", "CopyTable", Task("Copying a table by Puts"), _copytable)
 _add("copytable-files", "CopyTable", Task("Copying a table by bulk load"), _copytable_files)
-_add("copytable-snapshot", "CopyTable", Task("Copying a snapshot by bulk load"), _copytable_snapshot)
+_add("copytable-snapshot", "CopyTable", COPY_SNAPSHOT, _copytable_snapshot)
 _add("importtsv", "ImportTsv", Task("ImportTsv by Puts"), _importtsv_puts)
 _add("completebulkload", "BulkLoadHFilesTool", Task("Loading finished files"), _completebulkload)
