@@ -28,6 +28,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 Results = Annotated[Path, typer.Option(help="Where results are kept. A new one replaces its like.")]
 _RESULTS = Path(__file__).parent / "results"
 _WORK = Path(tempfile.gettempdir(), "raybulk-benchmarks")
+_DAY = date.today().isoformat()  # one for all results of a run, even past midnight
 
 
 @app.command()
@@ -45,7 +46,7 @@ def run(
     work: Annotated[Path, typer.Option(help="For inputs, which are kept, and for all else.")] = _WORK,
     results: Results = _RESULTS,
 ) -> None:
-    """Time contenders, and compare them with every result kept for the same input on this machine."""
+    """Time contenders, and compare them with every result kept for the same input, machine and day."""
     known = {each.name: each for each in all_contenders()}
     peers = ",".join(name for name, each in known.items() if each.is_peer)
     chosen = [known[name] for name in _matching(contenders.replace("peers", peers), known)]
@@ -117,7 +118,7 @@ def _time(
     if len(made) > 1:
         raise RaybulkError("its cells differ from one run to the next")
     name = contender.name + "-laptop" * (services.uses_laptop and not contender.is_peer)
-    about = (contender.task.title, name, contender.is_peer, contender.settings, date.today().isoformat())
+    about = (contender.task.title, name, contender.is_peer, contender.settings, _DAY)
     return Result(case, *about, input.size, *made.pop(), trials)
 
 

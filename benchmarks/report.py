@@ -40,10 +40,10 @@ def settings(contests: Sequence[Contest]) -> str:
 def _contest_table(contest: Contest) -> str:
     figures = [name for name in _FIGURES if any(result.median(name) for result in contest.results)]
     peers = contest.peers if contest.agrees else []
-    headings = ["Contender", "Runs", *(_FIGURES[name][0] for name in figures)]
+    headings = ["Contender", "Day", "Runs", *(_FIGURES[name][0] for name in figures)]
     headings += [f"Speed against {peer.contender}" for peer in peers]
     rows = [
-        [result.contender, str(len(result.trials))]
+        [result.contender, result.date, str(len(result.trials))]
         + [_figure(result, name) for name in figures]
         + [_ratio(result, peer) for peer in peers]
         for result in contest.results
@@ -58,7 +58,9 @@ def _figure(result: Result, name: str) -> str:
 
 
 def _ratio(result: Result, peer: Result) -> str:
-    return f"{peer.seconds / result.seconds:.2f}x" if result.seconds and not result.is_peer else ""
+    """A virtual machine's speed changes from day to day, though its description does not."""
+    is_comparable = result.seconds and not result.is_peer and result.date == peer.date
+    return f"{peer.seconds / result.seconds:.2f}x" if is_comparable else ""
 
 
 def _verdict(contest: Contest) -> str:

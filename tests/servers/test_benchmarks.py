@@ -78,8 +78,14 @@ def test_results_saved_apart_are_compared_by_their_medians(tmp_path):
     result("peer", [90, 60, 10]).save(tmp_path)
     result("raybulk-cold", [5, 6, 70]).save(tmp_path)
     contests = load_contests(tmp_path)
-    assert "| raybulk-cold | 3 | 6.00 | 10.00x |" in report.markdown(contests)
+    assert "| raybulk-cold | 2027-01-01 | 3 | 6.00 | 10.00x |" in report.markdown(contests)
     assert "60.00 s" in "".join(ElementTree.fromstring(chart.svg(contests)).itertext())
+
+
+def test_times_of_different_days_give_no_ratio(tmp_path):
+    result("peer", [60]).save(tmp_path)
+    replace(result("raybulk-cold", [6]), date="2027-01-02").save(tmp_path)
+    assert "| raybulk-cold | 2027-01-02 | 1 | 6.00 |  |" in report.markdown(load_contests(tmp_path))
 
 
 def test_different_cells_give_no_ratio(tmp_path):
