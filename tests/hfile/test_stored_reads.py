@@ -193,7 +193,7 @@ def test_a_batch_holds_whole_rows(tmp_path):
     ]
     hfile.write(str(tmp_path / "file"), b"f", cells)
     (split,) = splits_of(tmp_path / "file")
-    assert [batch.data.num_rows for batch in split.read()] == [6000, 6000]
+    assert [batch.data.num_rows for batch in split.read()] == [3000] * 4
 
 
 def _long_cells():
