@@ -56,12 +56,8 @@ class Builder:
                     intake = Intake(work, nodes, writers, join(self._folder.url, "rejects"))
                     sort = intake.run(self._progress)
                     written = self._write(sort, writers, writing)
-                    counts, facts, reject_files, shape = (
-                        intake.counts,
-                        sort.facts,
-                        intake.reject_files,
-                        sort.shape,
-                    )
+                    counts, reject_files = intake.counts, intake.reject_files
+                    facts, shape = sort.facts, sort.shape
                 else:
                     copy = Copy(work, budget_for(work.job, writing, work.input.size), writing)
                     written = copy.run(writers, self._progress)
