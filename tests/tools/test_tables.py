@@ -66,7 +66,10 @@ def test_hbase_imports_our_export(theirs, ours, tables, filled, hdfs_folder, opt
 
 
 @pytest.mark.parametrize("options", [[], pytest.param(compressed("BLOCK", "Default"), marks=slow)])
-def test_hbase_splits_a_large_export_with_a_wide_row_and_ttls(theirs, ours, tables, tmp_path, options):
+def test_hbase_splits_a_large_export_with_a_wide_row_and_ttls(
+    theirs, ours, tables, tmp_path, monkeypatch, options
+):
+    monkeypatch.setattr("raybulk.tools.export.BYTES_WORTH_RAY", 0)
     source, copy = tables.new(2, splits=[])
     columns = [f"q{n}" for n in range(10)]
     records = [
